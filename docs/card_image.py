@@ -8,7 +8,7 @@ import polars as pl
 from playwright.sync_api import sync_playwright
 
 from seqleak import load_task, run_audit
-from seqleak.render.card import html_card
+from seqleak.report.render.card import html_card
 
 
 def leaky_task() -> pl.DataFrame:

@@ -7,14 +7,14 @@ __version__ = "0.5.0"
 
 # The public names, by module. Each is loaded on first use, so that `seqleak --help` imports nothing heavy.
 _EXPORTS = {
-    "errors": "InputError RunError SeqleakError SplitRefused",
+    "core.errors": "InputError RunError SeqleakError SplitRefused",
     "audit": "load_reference load_task run_audit",
     "cleaning.run": "clean split",
     "baseline": "run_baseline",
     "impact": "run_impact",
     "position.evaluate": "evaluate",
     "position.sources": "row_zero",
-    "render.position_table": "format_table",
+    "report.render.position_table": "format_table",
     "features": "gene_features pair_features rule_score",
     "metrics": """Resample auprc auroc equalized_score explained_share gain_over_position make_strata position_model
         position_share position_share_bound within_auc""",

@@ -41,8 +41,8 @@ def task_of(rows, **options):
 @contextmanager
 def workspace_of(rows, task_options=None, **options):
     from seqleak.checks import resolve_thresholds
+    from seqleak.core.settings import Settings
     from seqleak.engine.workspace import Workspace
-    from seqleak.settings import Settings
 
     settings = Settings.of(**options)
     with Workspace(task_of(rows, **task_options or {}), settings, resolve_thresholds(settings)) as workspace:

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from helpers import mutate, other_strand, random_dna
 
-from seqleak.aligners import align, find_program, require_programs
-from seqleak.aligners.programs import run_program
+from seqleak.core.errors import InputError, RunError
+from seqleak.core.settings import Settings
 from seqleak.dna.sequences import ADAPTER, SIMPLE, Sequences
 from seqleak.engine.workspace import Workspace
-from seqleak.errors import InputError, RunError
-from seqleak.settings import Settings
+from seqleak.search.aligners import align, find_program, require_programs
+from seqleak.search.aligners.programs import run_program
 
 
 @pytest.fixture(params=["blast", "mmseqs"])

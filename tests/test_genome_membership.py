@@ -6,8 +6,8 @@ import pytest
 from helpers import check, clean_rows, mutate, other_strand, random_dna, task_of, workspace_of
 
 from seqleak import InputError, run_audit
-from seqleak.tables import membership
-from seqleak.tables.membership import genome_membership
+from seqleak.search import membership
+from seqleak.search.membership import genome_membership
 
 CHECK = "construction.genome_membership"
 needs_minimap2 = pytest.mark.skipif(not shutil.which("minimap2"), reason="minimap2 is not installed")

@@ -9,20 +9,19 @@ from helpers import ROOT
 
 # A module may import from its own package and from the lines above its own. docs/architecture.md describes them.
 LAYERS = [
-    "__version__ errors findings",
-    "settings outputs reports",
+    "__version__",
+    "core",
     "dna stats",
     "inputs",
     "engine",
-    "aligners",
-    "tables",
+    "items",
+    "search",
+    "links",
     "rules position",
-    "checks baseline impact report_views bootstrap features metrics strata synthetic",
-    "report_parts",
+    "checks bootstrap features metrics strata synthetic",
+    "report",
     "audit",
-    "render",
-    "audit_files",
-    "cleaning suite",
+    "cleaning impact baseline suite",
     "cli",
     "__init__ __main__",
 ]
@@ -31,7 +30,7 @@ IMPORTERS = {
     "duckdb": {"engine"},
     "distributed": {"engine"},
     "sklearn": {"rules", "position"},
-    "click": {"cli", "render"},
+    "click": {"cli", "report"},
 }
 
 

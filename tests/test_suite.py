@@ -9,10 +9,10 @@ import polars as pl
 import pytest
 from helpers import ROOT, clean_rows, mutate, other_strand, run_cli
 
-from seqleak import suite as suite_module
-from seqleak.errors import InputError
-from seqleak.settings import Settings
-from seqleak.suite import Suite, task_folder
+from seqleak.core.errors import InputError
+from seqleak.core.settings import Settings
+from seqleak.suite import run as suite_module
+from seqleak.suite.run import Suite, task_folder
 
 QUICK = {"checks": ("overlap.exact", "overlap.near"), "n_boot": 0}
 

@@ -9,13 +9,13 @@ import polars as pl
 
 from seqleak.baseline.split import baseline_split
 from seqleak.baseline.stress import CONDITIONS, MAIN
+from seqleak.core.errors import InputError
+from seqleak.core.settings import TEST, TRAIN, Settings
 from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.workspace import Workspace
-from seqleak.errors import InputError
+from seqleak.items.table import BATCH_BASES, items, scan
 from seqleak.rules.naive_bayes import ALPHABET, NaiveBayes, best_class, count_cells
-from seqleak.settings import TEST, TRAIN, Settings
 from seqleak.stats.scores import Margins, Metric, bootstrap, ratio
-from seqleak.tables.items import BATCH_BASES, items, scan
 
 MAX_K = 10
 MAX_CELLS = 50_000_000  # k-mers times classes: 400 MB

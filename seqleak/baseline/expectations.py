@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from seqleak.baseline.stress import CONDITIONS, MAIN
+from seqleak.core.errors import InputError
 from seqleak.engine.workspace import Workspace
-from seqleak.errors import InputError
-from seqleak.tables.items import items
+from seqleak.items.table import items
 
 TOLERANCE = 1e-4
 _ANY = "*"

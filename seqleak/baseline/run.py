@@ -13,12 +13,12 @@ import polars as pl
 from seqleak.baseline.benchmark import DECIMALS, MAX_K, check_task, run_benchmark
 from seqleak.baseline.expectations import Expectations
 from seqleak.baseline.split import needs_split, write_split
+from seqleak.core.errors import InputError
+from seqleak.core.files import check_outputs, staged, to_json
+from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Progress, Workspace
-from seqleak.errors import InputError
 from seqleak.inputs import Task, load_task
-from seqleak.outputs import check_outputs, staged, to_json
-from seqleak.settings import Settings
-from seqleak.tables.items import items
+from seqleak.items.table import items
 
 SUMMARY_SCORES = ("accuracy", "macro_f1", "baseline_accuracy", "baseline_macro_f1")
 # A name becomes part of file names and a cell of summary.tsv, and must be harmless in both.

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from seqleak.core.settings import TEST, TRAIN
 from seqleak.engine.workspace import Workspace, table
 from seqleak.inputs import Task
-from seqleak.settings import TEST, TRAIN
-from seqleak.tables.items import items
+from seqleak.items.table import items
 
 TEST_SHARE = 0.2
 

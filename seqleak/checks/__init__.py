@@ -22,10 +22,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from seqleak.core.errors import InputError
+from seqleak.core.findings import Finding, Levels
+from seqleak.core.settings import RULE_SETS, Settings
 from seqleak.engine.workspace import Workspace
-from seqleak.errors import InputError
-from seqleak.findings import Finding, Levels
-from seqleak.settings import RULE_SETS, Settings
 
 FAMILIES = ("overlap", "reference", "duplicates", "labels", "shortcut", "construction", "position", "baseline")
 

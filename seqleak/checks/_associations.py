@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import PASS, Finding, Levels, Skip, grade
 from seqleak.inputs import Labels
 from seqleak.stats.chance import ALPHA, correlation_p, mcc_p
 from seqleak.stats.intervals import correlation_interval

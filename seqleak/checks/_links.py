@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from seqleak.checks._shares import share_finding
+from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.settings import SPLITS, TEST
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
-from seqleak.settings import SPLITS, TEST
-from seqleak.tables.items import items, low_information, sequence_items
-from seqleak.tables.links import Crossing, crossing
+from seqleak.items.table import items, low_information, sequence_items
+from seqleak.links.crossings import Crossing, crossing
 
 
 def held_out(workspace: Workspace, split: int = TEST, sequences: bool = True) -> Crossing:

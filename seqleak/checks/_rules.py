@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from seqleak.core.findings import FAIL, PASS, SEVERITY, WARN, Finding, Levels, Rule, grade, mildest
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import FAIL, PASS, SEVERITY, WARN, Finding, Levels, Rule, grade, mildest
+from seqleak.items.table import items
 from seqleak.rules import measures
 from seqleak.rules.fits import Fit
 from seqleak.rules.measures import Measured
@@ -16,7 +17,6 @@ from seqleak.rules.one_feature import fit_features
 from seqleak.rules.problems import Problem, problems
 from seqleak.rules.scoring import chance_value, metric_value, task_metric
 from seqleak.stats.chance import ALPHA
-from seqleak.tables.items import items
 
 _TESTED_LABELS = 16  # of a multi-label task, those with the best cross-validated rules
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from seqleak.core.findings import PASS, Finding, Levels, grade
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import PASS, Finding, Levels, grade
 from seqleak.inputs import Labels
+from seqleak.items.table import items
 from seqleak.stats.intervals import wilson
-from seqleak.tables.items import items
 
 
 def share_finding(

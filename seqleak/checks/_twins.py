@@ -7,12 +7,11 @@ import polars as pl
 
 from seqleak.checks._links import link_finding
 from seqleak.checks._shares import percent
+from seqleak.core.findings import PASS, WARN, Finding, Levels, Rule, Skip, mildest
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import PASS, WARN, Finding, Levels, Rule, Skip, mildest
-from seqleak.rules.scoring import default_answer
-from seqleak.tables.items import items
-from seqleak.tables.links import Crossing
-from seqleak.tables.twin_labels import (
+from seqleak.items.table import items
+from seqleak.links.crossings import Crossing
+from seqleak.links.twins import (
     Agreement,
     agreement,
     class_shares,
@@ -20,6 +19,7 @@ from seqleak.tables.twin_labels import (
     require_classes,
     twin_agreement,
 )
+from seqleak.rules.scoring import default_answer
 
 
 def twin_finding(workspace: Workspace, levels: Levels, check: str, kind: str, twin: str) -> Finding:

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from seqleak.errors import InputError
-from seqleak.outputs import check_outputs
+from seqleak.core.errors import InputError
+from seqleak.core.files import check_outputs
 
 RECORD, MANIFEST = "clean.json", "manifest.tsv"
 AUDIT_FILES = ("audit_after.json", "audit_after.md")

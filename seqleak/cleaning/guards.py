@@ -10,9 +10,9 @@ from seqleak.cleaning.assignment import REASONS, Assignment
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.relations import UNCUTTABLE, Relations
 from seqleak.cleaning.strata import Strata, miss
-from seqleak.errors import SplitRefused
-from seqleak.render.text import counted, percent, shorten
-from seqleak.settings import TEST
+from seqleak.core.errors import SplitRefused
+from seqleak.core.settings import TEST
+from seqleak.report.render.text import counted, percent, shorten
 
 _NAMED = 5  # classes or folds per message
 

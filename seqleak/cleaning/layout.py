@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import Task
 from seqleak.inputs.cells import as_string, with_decimal_points
 from seqleak.inputs.formats.fasta import LAST_FIELD

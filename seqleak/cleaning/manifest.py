@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from seqleak.cleaning.assignment import NONE, REASONS, Assignment
-from seqleak.render.text import spreadsheet_column
-from seqleak.settings import SPLITS
-from seqleak.tables.items import Items
+from seqleak.core.settings import SPLITS
+from seqleak.items.table import Items
+from seqleak.report.render.text import spreadsheet_column
 
 _ROWS_AT_A_TIME = 1 << 18
 

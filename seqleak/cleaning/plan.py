@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from seqleak.errors import InputError
-from seqleak.settings import SPLITS, comma_list, flag
+from seqleak.core.errors import InputError
+from seqleak.core.settings import SPLITS, comma_list, flag
 
 LINKS = ("exact", "near", "overlap", "twins", "coords", "homology", "reference")
 CHOICES = {

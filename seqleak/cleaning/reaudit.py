@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from seqleak.audit import audit_in, open_workspace
+from seqleak.audit.run import audit_in, open_workspace
 from seqleak.cleaning.folder import AUDIT_FILES
 from seqleak.cleaning.layout import Layout
+from seqleak.core.errors import InputError
+from seqleak.core.files import to_json
 from seqleak.engine.workspace import Workspace
-from seqleak.errors import InputError
 from seqleak.inputs import load_task
-from seqleak.outputs import to_json
-from seqleak.render.markdown import markdown_report
+from seqleak.report.render.markdown import markdown_report
 
 
 def reaudit(

@@ -9,7 +9,7 @@ import polars as pl
 from seqleak.cleaning.assignment import Assignment
 from seqleak.cleaning.relations import Relations
 from seqleak.cleaning.strata import Strata
-from seqleak.settings import SPLITS
+from seqleak.core.settings import SPLITS
 
 SCHEMA = "seqleak.clean/1"
 _SEARCH_SETTINGS = ("k", "max_df", "sketch_scale", "seed")

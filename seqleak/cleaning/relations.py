@@ -11,13 +11,13 @@ import polars as pl
 
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.strata import DROPPED
+from seqleak.engine.components import components
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task
-from seqleak.tables.components import components
-from seqleak.tables.copies import reference_copies
-from seqleak.tables.items import items
-from seqleak.tables.links import links_between, spanning_links
-from seqleak.tables.loci import CHROMOSOME, loci, neighbours
+from seqleak.items.table import items
+from seqleak.links.copies import reference_copies
+from seqleak.links.crossings import links_between, spanning_links
+from seqleak.links.loci import CHROMOSOME, loci, neighbours
 
 # Each kind of link that the audit finds, strongest first, and the word of --links that asks for it.
 _ASKED_BY = {

@@ -11,7 +11,7 @@ from seqleak.cleaning.bridges import pieces
 from seqleak.cleaning.dealing import deal, loads_of
 from seqleak.cleaning.relations import UNCUTTABLE, Relations
 from seqleak.cleaning.strata import DROPPED, Miss, Strata, Targets, cross_count, miss
-from seqleak.settings import TEST, TRAIN
+from seqleak.core.settings import TEST, TRAIN
 
 _SMALLEST_PIECE = 1 / 16  # of the smallest part; finer cuts cost more items than their balance is worth
 _HUB = 3  # an item that this many others would be dropped for is dropped instead

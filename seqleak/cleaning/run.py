@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak import report_parts
-from seqleak.audit import References, open_workspace
-from seqleak.audit_files import files_read
+from seqleak.audit import sections
+from seqleak.audit.files import files_read
+from seqleak.audit.run import References, open_workspace
 from seqleak.cleaning import record
 from seqleak.cleaning.filtering import filter_splits
 from seqleak.cleaning.folder import AUDIT_FILES, MANIFEST, RECORD, check_folder, other_splits, replacing
@@ -24,13 +24,13 @@ from seqleak.cleaning.relations import Relations
 from seqleak.cleaning.resplitting import resplit
 from seqleak.cleaning.strata import Strata
 from seqleak.cleaning.writers import rehearse, write_parts
+from seqleak.core.errors import InputError
+from seqleak.core.files import plain, to_json
+from seqleak.core.settings import DEV, SPLITS, TEST, Settings
 from seqleak.engine.workspace import Progress, Workspace
-from seqleak.errors import InputError
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.files import sha256
-from seqleak.outputs import plain, to_json
-from seqleak.settings import DEV, SPLITS, TEST, Settings
-from seqleak.tables.items import Items
+from seqleak.items.table import Items
 
 _THRESHOLDS = {"near_threshold": ("overlap.near", "near"), "overlap_threshold": ("overlap.windows", "collinear")}
 
@@ -98,7 +98,7 @@ def run(
             warnings.append("The result was not audited, since it has no test items.")
         document = {
             "schema": record.SCHEMA,
-            "tool": report_parts.tool(),
+            "tool": sections.tool(),
             **decision.description,
             "outputs": {key: {"path": folder / name, "sha256": sha256(draft / name)} for key, name in outputs.items()},
             "audit_after": audited,

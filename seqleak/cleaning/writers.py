@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from seqleak.cleaning.layout import Layout
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.cells import as_string
 from seqleak.inputs.formats.fasta import LAST_FIELD
 from seqleak.inputs.names import EVAL

@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from seqleak import __version__
-from seqleak.errors import SeqleakError
+from seqleak.core.errors import SeqleakError
 
 COMMANDS = ("audit", "clean", "split", "suite", "card", "sql", "explain", "baseline", "impact", "row-zero")
 INTERRUPTED = 130

@@ -9,9 +9,9 @@ import click
 
 from seqleak.cli.audit_options import audit_options, exit_status, fail_on_option, pop_references, pop_settings
 from seqleak.cli.input_options import ManyValuesCommand, input_options, pop_input_options
-from seqleak.findings import Report
-from seqleak.outputs import check_outputs
-from seqleak.settings import flag
+from seqleak.core.files import check_outputs
+from seqleak.core.findings import Report
+from seqleak.core.settings import flag
 
 _FILE = click.Path(path_type=Path)
 _CURABLE = ("overlap.", "construction.shuffle", "construction.segment")
@@ -38,9 +38,10 @@ def command(
     inputs = pop_input_options(options)
     settings = pop_settings(options)
 
-    from seqleak.audit import audit, load_task
-    from seqleak.audit_files import AuditFiles, files_read
-    from seqleak.render.terminal import print_summary, progress
+    from seqleak.audit.files import AuditFiles, files_read
+    from seqleak.audit.run import audit
+    from seqleak.inputs import load_task
+    from seqleak.report.render.terminal import print_summary, progress
 
     task, references = load_task(path, **inputs), pop_references(options)
     files = AuditFiles.beside(out or Path(re.sub(r"[^\w.+-]+", "_", task.name)[:200] + ".seqleak.json"), md, items_out)

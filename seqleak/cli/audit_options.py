@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from seqleak.findings import SEVERITY
-from seqleak.settings import CHOICES, Settings, flag
+from seqleak.core.findings import SEVERITY
+from seqleak.core.settings import CHOICES, Settings, flag
 
 if TYPE_CHECKING:
     from seqleak.inputs import Task

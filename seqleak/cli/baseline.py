@@ -7,7 +7,7 @@ import click
 
 from seqleak.cli.input_options import ManyValuesCommand, input_options, pop_input_options
 from seqleak.cli.named_paths import name_and_path
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 _SOURCE_FLAGS = {"data", "train", "dev", "test"}
 
@@ -31,8 +31,8 @@ def command(arguments: tuple[str, ...], out_dir: Path, **options: Any) -> int:
     """
     from seqleak.baseline.run import name_tasks, run_baseline
     from seqleak.inputs import load_task
-    from seqleak.render.baseline import print_baseline
-    from seqleak.render.terminal import progress
+    from seqleak.report.render.baseline import print_baseline
+    from seqleak.report.render.terminal import progress
 
     inputs = pop_input_options(options)
     del options["genome"], options["genome_registry"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from seqleak.findings import FAIL, WARN, Report
+from seqleak.core.findings import FAIL, WARN, Report
 
 
 @click.command("card")
@@ -21,11 +21,11 @@ def command(report_path: Path, layout: str | None, out: Path | None) -> None:
 
     Reports of seqleak 0.4 and posbench work too.
     """
-    from seqleak.outputs import check_outputs, write_text
-    from seqleak.render.card import html_card
-    from seqleak.render.markdown import dataset_card, markdown_report
-    from seqleak.render.text import terminal_text
-    from seqleak.reports import interpreting, read_report
+    from seqleak.core.files import check_outputs, write_text
+    from seqleak.report.render.card import html_card
+    from seqleak.report.render.markdown import dataset_card, markdown_report
+    from seqleak.report.render.text import terminal_text
+    from seqleak.report.stored import interpreting, read_report
 
     layout = layout or ("md" if out and out.suffix.lower() == ".md" else "html")
     report = read_report(report_path)

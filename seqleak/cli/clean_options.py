@@ -16,7 +16,7 @@ from seqleak.cli.audit_options import (
     pop_settings,
 )
 from seqleak.cli.input_options import input_options, pop_input_options
-from seqleak.findings import FAIL
+from seqleak.core.findings import FAIL
 
 _FLAGS: dict[str, dict[str, Any]] = {
     "--out-dir": {"required": True, "type": click.Path(path_type=Path), "help": "Folder for the new files."},
@@ -63,8 +63,8 @@ def write_split(
 
     from seqleak.cleaning.run import run
     from seqleak.inputs import load_task
-    from seqleak.render.clean_summary import print_result, print_warnings
-    from seqleak.render.terminal import progress
+    from seqleak.report.render.clean_summary import print_result, print_warnings
+    from seqleak.report.render.terminal import progress
 
     with progress(options["quiet"]) as show:
         task = load_task(list(paths), unsplit=unsplit, **inputs)

@@ -12,8 +12,8 @@ def command(names: tuple[str, ...], layout: str) -> None:
     CHECK is an id such as overlap.near, or a family such as overlap.
     """
     from seqleak.checks import all_checks, selected_checks
-    from seqleak.render.manual import check_list, check_manuals, checks_page
-    from seqleak.settings import Settings
+    from seqleak.core.settings import Settings
+    from seqleak.report.render.manual import check_list, check_manuals, checks_page
 
     chosen = selected_checks(Settings.of(checks=names))
     render = checks_page if layout == "md" else check_manuals if names else check_list

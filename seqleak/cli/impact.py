@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from seqleak.cli.named_paths import name_and_path
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 
 @click.command("impact")
@@ -31,7 +31,7 @@ def command(report: Path, arguments: tuple[str, ...], **options: Any) -> None:
     REPORT is the JSON that `seqleak audit` wrote. Nothing is retrained.
     """
     from seqleak.impact import run_impact
-    from seqleak.render.impact import print_impact
+    from seqleak.report.render.impact import print_impact
 
     predictions: dict[str, str] = {}
     for given, path in map(name_and_path, arguments):

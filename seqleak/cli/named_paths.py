@@ -2,7 +2,7 @@
 
 import os
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 
 def name_and_path(argument: str) -> tuple[str | None, str]:

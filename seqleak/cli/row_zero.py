@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seqleak.errors import InputError
-from seqleak.outputs import check_outputs, staged, to_json
-from seqleak.settings import comma_list
+from seqleak.core.errors import InputError
+from seqleak.core.files import check_outputs, staged, to_json
+from seqleak.core.settings import comma_list
 
 if TYPE_CHECKING:
     from seqleak.position.table import Table
@@ -50,8 +50,8 @@ def command(path: Path, out: Path | None, gff: Path | None, **flags: Any) -> Non
     """
     from seqleak.position.sources import Request, read_file, read_folder, score_paths
     from seqleak.position.study import Options
-    from seqleak.render.position_table import describe_method, format_table
-    from seqleak.render.text import terminal_text
+    from seqleak.report.render.position_table import describe_method, format_table
+    from seqleak.report.render.text import terminal_text
 
     if out and out.suffix.lower() not in SUFFIXES:
         raise InputError(f"--out must end in one of {', '.join(SUFFIXES)}.")
@@ -92,7 +92,7 @@ def command(path: Path, out: Path | None, gff: Path | None, **flags: Any) -> Non
 def _write(table: "Table", out: Path) -> None:
     import polars as pl
 
-    from seqleak.render.text import spreadsheet_cell, spreadsheet_column
+    from seqleak.report.render.text import spreadsheet_cell, spreadsheet_column
 
     suffix = out.suffix.lower()
     with staged(out) as (draft,):

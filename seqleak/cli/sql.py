@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 
 # A query may begin with an SQL comment, which looks like an option.
@@ -23,8 +23,8 @@ def command(report: Path, query: str, layout: str) -> None:
     seqleak sql report.json "select label, avg(leak::int) from items where split = 'test' group by 1"
     """
     from seqleak.engine.user_sql import run_query
-    from seqleak.render.answers import as_csv, as_json, as_table
-    from seqleak.report_views import report_views
+    from seqleak.report.render.answers import as_csv, as_json, as_table
+    from seqleak.report.views import report_views
 
     views = report_views(report)
     with run_query(_standard_input() if query == "-" else query, views) as answer:

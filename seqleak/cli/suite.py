@@ -26,8 +26,8 @@ def command(root: Path, out_dir: Path, fail_on: str, quiet: bool, **options: Any
     inputs = pop_input_options(options)
     settings = pop_settings(options)
 
-    from seqleak.render.terminal import print_broken_task, print_suite_summary, print_task, progress
-    from seqleak.suite import Outcome, Suite
+    from seqleak.report.render.terminal import print_broken_task, print_suite_summary, print_task, progress
+    from seqleak.suite.run import Outcome, Suite
 
     def finished(outcome: Outcome) -> None:
         if outcome.report is None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from seqleak import __version__
-from seqleak.errors import InputError, RunError
+from seqleak.core.errors import InputError, RunError
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")

@@ -12,7 +12,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from seqleak.errors import RunError
+from seqleak.core.errors import RunError
 
 _PACKAGE = Path(__file__).parents[1]
 SQL_FOLDER = _PACKAGE / "_sql" if (_PACKAGE / "_sql").is_dir() else _PACKAGE.parent / "sql"

@@ -14,9 +14,9 @@ import pyarrow.dataset
 import pyarrow.fs
 import pyarrow.parquet
 
+from seqleak.core.errors import InputError
+from seqleak.core.settings import usable_cores
 from seqleak.engine.database import Database
-from seqleak.errors import InputError
-from seqleak.settings import usable_cores
 
 BATCH_ROWS = 50_000
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT counts as several statements

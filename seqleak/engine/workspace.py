@@ -14,12 +14,12 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import polars as pl
 
+from seqleak.core.errors import InputError
+from seqleak.core.findings import Levels
+from seqleak.core.settings import Settings
 from seqleak.engine.cluster import Cluster
 from seqleak.engine.database import Database, View
-from seqleak.errors import InputError
-from seqleak.findings import Levels
 from seqleak.inputs import Task
-from seqleak.settings import Settings
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.impact.audited import AuditedTest, label_key
 from seqleak.impact.columns import Columns, parsed
 from seqleak.inputs.names import listed

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
-from seqleak.findings import SKIP, Report
+from seqleak.core.errors import InputError
+from seqleak.core.findings import SKIP, Report
 from seqleak.inputs.cells import as_text
 
 COLUMNS = ("item_id", "split", "row", "label", "leak", "leak_reason", "containment", "collinear", "identity", "homolog")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.impact.audited import AuditedTest, label_key
 from seqleak.inputs.cells import as_text
 from seqleak.inputs.names import listed

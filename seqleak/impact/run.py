@@ -9,17 +9,17 @@ import numpy as np
 import polars as pl
 
 from seqleak import __version__
-from seqleak.errors import InputError
-from seqleak.findings import Report
+from seqleak.core.errors import InputError
+from seqleak.core.files import check_outputs, to_json, write_text
+from seqleak.core.findings import Report
+from seqleak.core.settings import Settings
 from seqleak.impact.answers import Answers, read_answers
 from seqleak.impact.audited import AuditedTest, label_key
 from seqleak.impact.columns import find_columns
 from seqleak.impact.estimates import Estimate, Subset, estimate
 from seqleak.impact.sources import read_source
 from seqleak.inputs.names import listed
-from seqleak.outputs import check_outputs, to_json, write_text
-from seqleak.reports import interpreting, items_path, read_report
-from seqleak.settings import Settings
+from seqleak.report.stored import interpreting, items_path, read_report
 
 SCHEMA = "seqleak.impact/1"
 CLASS_METRICS = ("mcc", "acc", "f1", "auroc")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.impact.audited import AuditedTest, label_key
 from seqleak.inputs.cells import with_decimal_points
 from seqleak.inputs.formats import open_table

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 NO_NUMBER = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".", "?")
 DECIMAL_COMMA = r"^([+-]?[0-9]+),([0-9]+(?:[eE][+-]?[0-9]+)?)$"

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.files import MAX_BASES, TOO_LONG
 from seqleak.inputs.genomes import stream_genome
 from seqleak.inputs.names import listed

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import folders
 from seqleak.inputs.folders import Entry
 from seqleak.inputs.gather import Input, open_entry

@@ -9,7 +9,7 @@ from typing import BinaryIO, TextIO
 
 from xopen import xopen
 
-from seqleak.errors import InputError, SeqleakError
+from seqleak.core.errors import InputError, SeqleakError
 
 BLOCK = 4 << 20  # bytes read at a time
 MAX_BASES = 10_000_000

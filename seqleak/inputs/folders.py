@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.files import first_lines, reading
 from seqleak.inputs.names import (
     EXTENSIONS,

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import SPLITS, TEST
 from seqleak.inputs import folders
 from seqleak.inputs.folders import Entry
 from seqleak.inputs.formats import open_table
@@ -16,7 +17,6 @@ from seqleak.inputs.formats.columnar import open_frame
 from seqleak.inputs.formats.item_files import open_item_files
 from seqleak.inputs.names import EVAL, EXTENSIONS, listed
 from seqleak.inputs.table import Table
-from seqleak.settings import SPLITS, TEST
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 

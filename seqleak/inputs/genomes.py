@@ -5,9 +5,9 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import comma_list
 from seqleak.inputs.files import BLOCK, open_bytes, reading
-from seqleak.settings import comma_list
 
 REGISTRY_VARIABLE = "SEQLEAK_GENOME_REGISTRY"
 _WHITESPACE = b" \t\r\n"

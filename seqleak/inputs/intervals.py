@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.cells import BadCell, as_integers, as_text, refuse
 from seqleak.inputs.names import columns_named, listed
 from seqleak.inputs.table import PLACE, Table

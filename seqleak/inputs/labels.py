@@ -12,9 +12,9 @@ from typing import Protocol
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import DEV, SPLITS, TEST, TRAIN
 from seqleak.inputs.cells import NO_NUMBER
-from seqleak.settings import DEV, SPLITS, TEST, TRAIN
 
 TASK_TYPES = ("auto", "classification", "multilabel", "regression")
 MAX_CLASSES = 10_000

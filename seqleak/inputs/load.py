@@ -9,7 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import DEV, TEST, comma_list
 from seqleak.inputs.cells import typed
 from seqleak.inputs.cutting import GenomeCuts
 from seqleak.inputs.describe import default_name, took_line
@@ -26,7 +27,6 @@ from seqleak.inputs.roles import Flags, holds_splits
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import PLACE
 from seqleak.inputs.task import Task
-from seqleak.settings import DEV, TEST, comma_list
 
 Names = str | Iterable[str] | None
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from seqleak.settings import DEV, TEST, TRAIN
+from seqleak.core.settings import DEV, TEST, TRAIN
 
 COLUMN_NAMES = {  # in order of preference
     "sequence": ("sequence", "sequences", "seq", "dna", "dna_sequence", "text"),

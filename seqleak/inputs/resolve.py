@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import DEV, SPLITS, TEST
 from seqleak.inputs.cells import NO_NUMBER, as_text, with_decimal_points
 from seqleak.inputs.formats import open_table
 from seqleak.inputs.gather import Input
@@ -29,7 +30,6 @@ from seqleak.inputs.sequences import holds_dna
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import Table
 from seqleak.inputs.where import Condition, read_condition
-from seqleak.settings import DEV, SPLITS, TEST
 
 Shape = tuple[str, str | None, tuple[str, ...]]
 

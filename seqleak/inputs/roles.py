@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.cells import as_text
 from seqleak.inputs.formats.fasta import LAST_FIELD
 from seqleak.inputs.names import SPLIT_WORDS, columns_named, listed, plain_name

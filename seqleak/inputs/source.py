@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import intervals
 from seqleak.inputs.cells import BadCell, as_integers, as_numbers, as_text, with_decimal_points
 from seqleak.inputs.names import EVAL, SPLIT_WORDS, listed

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from seqleak.errors import InputError, RunError
+from seqleak.core.errors import InputError, RunError
 from seqleak.inputs.files import reading, sha256
 
 PLACE = "__seqleak_place__"  # the column that numbers rows for messages

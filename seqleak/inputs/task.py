@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import DEV, SPLITS, TEST
 from seqleak.inputs.cutting import GenomeCuts
 from seqleak.inputs.files import BLOCK, sha256
 from seqleak.inputs.formats.fasta import LAST_FIELD
@@ -17,7 +18,6 @@ from seqleak.inputs.labels import ClassCounter
 from seqleak.inputs.names import EVAL, SPLIT_WORDS, listed
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import PLACE
-from seqleak.settings import DEV, SPLITS, TEST
 
 BATCH_BASES = 3 * BLOCK // 2
 

@@ -8,7 +8,7 @@ from itertools import islice, product
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.cells import as_booleans, as_integers, as_numbers, as_text, typed
 from seqleak.inputs.files import cause_of
 from seqleak.inputs.roles import require_column

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import names as inputs_names
 from seqleak.inputs.cells import NO_NUMBER
 

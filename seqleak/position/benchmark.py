@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from seqleak.core.errors import InputError
+from seqleak.core.settings import TEST, TRAIN
 from seqleak.dna.hashing import combine, hash_text
-from seqleak.errors import InputError
 from seqleak.inputs.cells import as_string
 from seqleak.position.arguments import as_series, listed
 from seqleak.position.evaluate import tabulate
 from seqleak.position.folds import FEW_GENOMES
 from seqleak.position.study import Options, Study, make_study
 from seqleak.position.table import SCHEMA, Table, make_table
-from seqleak.settings import TEST, TRAIN
 
 MAX_BLOCKS = 1000
 _PER_ITEM = ("strata", "folds", "train_mask", "eval_mask")

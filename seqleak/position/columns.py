@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_labels, as_numbers, count_missing, listed, require_columns
 
 ADJACENT_COLUMNS = ("same_strand", "gap")

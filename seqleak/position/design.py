@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_codes, as_numbers, require_choice
 from seqleak.position.columns import GENE_COLUMNS, filled, position_column, position_values, task_kind
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_frame, as_labels, count_missing
 from seqleak.position.columns import ADJACENT_COLUMNS, position_values
 from seqleak.position.design import Spec

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_labels, as_numbers
 from seqleak.position.genes import KEYS, Genes, read_genes
 

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from seqleak.core.errors import InputError
 from seqleak.dna.hashing import mix
-from seqleak.errors import InputError
 from seqleak.position.arguments import as_codes, require_choice, require_integer
 from seqleak.position.resample import places_within
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.files import open_text, reading
 from seqleak.position.arguments import listed
 

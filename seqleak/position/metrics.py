@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import all_finite, as_codes, as_labels, as_numbers, renumbered, require_choice
 from seqleak.position.ranks import crossed, rank
 from seqleak.position.resample import Resample, percentile_interval

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import usable_cores
 from seqleak.position.arguments import all_finite, as_frame, as_groups, as_labels, as_numbers, require_choice
 from seqleak.position.design import Design, Spec, make_design
 from seqleak.position.folds import Folds, fixed_split, make_folds
 from seqleak.position.sample import Sample
-from seqleak.settings import usable_cores
 
 DENSE_ITEMS = 20_000  # up to this many, scikit-learn is given the whole design
 MODELS = ("logistic", "gbm")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
-from seqleak.errors import RunError
+from seqleak.core.errors import RunError
 from seqleak.position.design import Design
 from seqleak.position.folds import Folds
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import listed
 from seqleak.position.features import features_between
 from seqleak.position.genes import read_genes

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_codes, require_choice, require_integer
 
 ENOUGH_GENOMES = 10  # for the cluster bootstrap to be the automatic choice

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import DEV, TEST
 from seqleak.inputs import table as tables
 from seqleak.inputs.cells import as_text, typed
 from seqleak.inputs.files import reading
@@ -22,7 +23,6 @@ from seqleak.position.columns import GENE_COLUMNS, PAIR_COLUMNS
 from seqleak.position.placement import place_pairs
 from seqleak.position.study import Options, as_scores
 from seqleak.position.table import Table
-from seqleak.settings import DEV, TEST
 
 _PLACE = ("contig", "i", "j")
 

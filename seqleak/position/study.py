@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
+from seqleak.core.settings import usable_cores
 from seqleak.position.arguments import as_codes, as_labels, as_numbers, as_series, require_choice, require_integer
 from seqleak.position.columns import task_kind
 from seqleak.position.design import Design, Spec, make_design
@@ -18,7 +19,6 @@ from seqleak.position.model import MODELS, out_of_fold
 from seqleak.position.resample import Resample
 from seqleak.position.sample import Sample
 from seqleak.position.strata import SCHEMES, make_strata, prognostic_strata
-from seqleak.settings import usable_cores
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from seqleak.core.findings import Rule
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Rule
 from seqleak.rules.scoring import can_score, labelled_answers, metric_value, score_rule, task_metric
 from seqleak.stats.scores import ranks
 

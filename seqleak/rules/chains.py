@@ -8,10 +8,10 @@ import numpy as np
 
 from seqleak.dna.composition import count_per_sequence, word_codes
 from seqleak.dna.sequences import batch_bounds
+from seqleak.items.table import BATCH_BASES, sequence_items
 from seqleak.rules import plots
 from seqleak.rules.fits import NO_FOLD, Answers, Fit
 from seqleak.rules.problems import Problem
-from seqleak.tables.items import BATCH_BASES, sequence_items
 
 WORDS = 4**4
 _SAMPLE_BASES, _MIN_ITEMS, _MAX_ITEMS, _ITEMS_PER_CLASS = 8_000_000, 2000, 50_000, 20

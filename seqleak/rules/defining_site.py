@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seqleak.core.findings import PASS, SEVERITY, WARN, grade, mildest
 from seqleak.engine.workspace import Workspace, table
-from seqleak.findings import PASS, SEVERITY, WARN, grade, mildest
+from seqleak.items.stretches import fixed_stretches
+from seqleak.items.table import items
 from seqleak.rules.problems import Problem, problems
 from seqleak.rules.sites import Site, SiteMatrix, class_groups
 from seqleak.stats.chance import ALPHA, hypergeometric_p
 from seqleak.stats.scores import ratio
-from seqleak.tables.items import items
-from seqleak.tables.stretches import fixed_stretches
 
 MIN_ON_TEST = 0.9
 _MAX_CLASSES = 64

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from seqleak.links.folds import folds
 from seqleak.rules.problems import Problem
 from seqleak.stats.scores import Margins, auroc, binary_mcc, spearman
-from seqleak.tables.folds import folds
 
 NO_FOLD = -1
 

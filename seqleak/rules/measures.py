@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from seqleak.core.settings import Settings
 from seqleak.rules.fits import Answers
-from seqleak.settings import Settings
 from seqleak.stats.chance import auroc_p, correlation_p, mcc_p
 from seqleak.stats.intervals import Interval, absolute, correlation_interval
 from seqleak.stats.scores import auroc, bootstrap, mcc, pearson, ranks

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from seqleak.items.stretches import Stretch
 from seqleak.rules import plots
 from seqleak.rules.fits import NO_FOLD, Answers, Fit, class_table, cut_scores, outside
 from seqleak.rules.problems import Problem
 from seqleak.rules.sites import Site, SiteMatrix, class_groups
 from seqleak.stats.scores import Margins, ratio
-from seqleak.tables.stretches import Stretch
 
 MAX_SITES = 4
 _CELLS = 2**MAX_SITES  # a table cannot name more classes than this, so only as many take part in choosing its sites

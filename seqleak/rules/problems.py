@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from seqleak.core.findings import Skip
 from seqleak.dna.hashing import mix
 from seqleak.dna.sequences import ranks_within
 from seqleak.engine.workspace import Workspace, table
-from seqleak.findings import Skip
-from seqleak.tables.folds import folds
-from seqleak.tables.items import items
+from seqleak.items.table import items
+from seqleak.links.folds import folds
 
 _LABELS_AT_FULL_SIZE = 4  # more labels than this share one budget of sampled items
 _MIN_SAMPLE = 2000

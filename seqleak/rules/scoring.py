@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from seqleak.core.findings import Rule, Skip
 from seqleak.engine.workspace import Workspace, table
-from seqleak.findings import Rule, Skip
+from seqleak.items.table import items
 from seqleak.stats.intervals import Interval, correlation_interval
 from seqleak.stats.scores import Margins, auroc, auroc_interval, bootstrap, pearson
-from seqleak.tables.items import items
 
 _METRICS = {"mcc": Margins.mcc, "acc": Margins.accuracy, "f1": Margins.macro_f1, "auroc": Margins.macro_auroc}
 

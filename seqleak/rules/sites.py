@@ -8,9 +8,9 @@ import numpy as np
 
 from seqleak.dna.sequences import encode
 from seqleak.engine.workspace import Workspace
+from seqleak.items.stretches import NO_BASE, Stretch
+from seqleak.items.table import BATCH_BASES, items
 from seqleak.rules.problems import Problem
-from seqleak.tables.items import BATCH_BASES, items
-from seqleak.tables.stretches import NO_BASE, Stretch
 
 WORDS = ["".join(word) for k in (1, 2, 3) for word in product("ACGT", repeat=k)]
 _SAMPLE_ITEMS, _SAMPLE_BASES = 20_000, 16_000_000

@@ -6,7 +6,7 @@ from pytest import approx
 
 from seqleak.audit import run_audit
 from seqleak.checks import all_checks
-from seqleak.findings import Skip
+from seqleak.core.findings import Skip
 
 RULE_CHECKS = "shortcut,construction.unmatched_site,construction.library,construction.permuted"
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from seqleak.cleaning.folder import check_folder, other_splits, replacing
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 OLD = ("train.csv", "dev.csv", "test.csv", "manifest.tsv", "audit_after.json", "audit_after.md")
 NEW = ("train.parquet", "test.parquet", "manifest.tsv")

@@ -10,7 +10,7 @@ import pytest
 from helpers import clean_rows
 
 import seqleak
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import load_task
 
 QUICK = {"links": "exact", "reaudit": False}

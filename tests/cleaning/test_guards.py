@@ -10,7 +10,7 @@ import pytest
 from helpers import clean_rows, run_cli, task_of
 
 import seqleak
-from seqleak.errors import InputError, SplitRefused
+from seqleak.core.errors import InputError, SplitRefused
 
 QUICK = {"links": "exact", "reaudit": False}
 

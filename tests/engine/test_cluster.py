@@ -9,7 +9,7 @@ import pytest
 from helpers import clean_rows, mutate, task_of
 
 from seqleak import run_audit
-from seqleak.tables import postings
+from seqleak.search import postings
 
 distributed = pytest.importorskip("distributed")
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from helpers import clean_rows, workspace_of
 
+from seqleak.core.errors import InputError
+from seqleak.core.settings import Settings, parse_size
 from seqleak.dna.sequences import offsets_of
 from seqleak.engine import store
 from seqleak.engine.shuffle import deal, read_bucket, write_shard
 from seqleak.engine.workspace import table
-from seqleak.errors import InputError
-from seqleak.settings import Settings, parse_size
 
 
 @pytest.mark.parametrize("window", [64, 1 << 27])

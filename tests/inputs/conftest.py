@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from helpers import clean_rows
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import load_task, read_labels
 
 

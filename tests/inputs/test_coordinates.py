@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from helpers import other_strand, random_dna
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import load_task
 from seqleak.inputs.genomes import resolve_genomes, stream_genome
 

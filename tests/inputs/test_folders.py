@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from helpers import DATA, needs_data
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import find_tasks, load_reference, load_task
 
 NAMES = ("negative", "positive")

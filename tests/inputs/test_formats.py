@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from seqleak.errors import RunError
+from seqleak.core.errors import RunError
 from seqleak.inputs import load_task, read_table
 
 

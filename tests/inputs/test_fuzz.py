@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from helpers import random_dna
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 NOISE = [*"=|:-_ \t,;\"'>#@()+.\\\r\n\x00é0159", "label=", "split=", "chr", "train", "9" * 25, "1e9", "\ufeff"]
 

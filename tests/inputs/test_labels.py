@@ -5,7 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs import read_labels
 
 

@@ -38,7 +38,7 @@ def surface():
     from seqleak.checks import rule_set
     from seqleak.cleaning.plan import Plan
     from seqleak.cli import COMMANDS, seqleak
-    from seqleak.settings import RULE_SETS, Settings
+    from seqleak.core.settings import RULE_SETS, Settings
 
     modules = [import_module(f"seqleak{name}") for name in MODULES]
     return {

@@ -4,10 +4,10 @@ import random
 import pytest
 from helpers import clean_rows, mutate, task_of
 
-from seqleak.audit import audit
-from seqleak.audit_files import AuditFiles
-from seqleak.reports import read_report
-from seqleak.settings import Settings
+from seqleak.audit.files import AuditFiles
+from seqleak.audit.run import audit
+from seqleak.core.settings import Settings
+from seqleak.report.stored import read_report
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from seqleak.render.card import html_card
-from seqleak.render.suite_index import Index, html_index
-from seqleak.render.text import terminal_text
+from seqleak.report.render.card import html_card
+from seqleak.report.render.suite_index import Index, html_index
+from seqleak.report.render.text import terminal_text
 
 INSTALL = "needs a browser: apt-get install chromium && pip install playwright"
 sync_api = pytest.importorskip("playwright.sync_api", reason=INSTALL)

@@ -8,12 +8,12 @@ from markdown_it import MarkdownIt
 
 from seqleak.audit import run_audit
 from seqleak.checks import all_checks
-from seqleak.errors import InputError
-from seqleak.render import digest, plots
-from seqleak.render.card import html_card
-from seqleak.render.markdown import dataset_card, markdown_report
-from seqleak.render.terminal import print_summary, print_task, progress
-from seqleak.render.text import terminal_text
+from seqleak.core.errors import InputError
+from seqleak.report.render import digest, plots
+from seqleak.report.render.card import html_card
+from seqleak.report.render.markdown import dataset_card, markdown_report
+from seqleak.report.render.terminal import print_summary, print_task, progress
+from seqleak.report.render.text import terminal_text
 
 FORMATS = ("html", "md", "dataset-card")
 

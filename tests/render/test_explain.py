@@ -2,7 +2,7 @@ import pytest
 from helpers import ROOT
 
 from seqleak.checks import all_checks
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 
 
 def test_the_list_has_every_check(invoke):

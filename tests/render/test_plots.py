@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from seqleak.render import plots
+from seqleak.report.render import plots
 
 
 def test_ticks_are_few_round_and_in_place(rng):

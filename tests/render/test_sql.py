@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 from helpers import ROOT, run_cli
 
+from seqleak.core.errors import InputError
 from seqleak.engine import user_sql
-from seqleak.errors import InputError
-from seqleak.reports import items_path, links_path
+from seqleak.report.stored import items_path, links_path
 
 QUERIES = sorted((ROOT / "examples" / "queries").glob("*.sql"))
 

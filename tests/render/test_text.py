@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
-from seqleak.render.text import (
+from seqleak.report.render.text import (
     markdown_text,
     percent,
     score,

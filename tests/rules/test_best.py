@@ -3,7 +3,7 @@ import pytest
 from helpers import clean_rows, workspace_of
 from pytest import approx
 
-from seqleak.findings import Rule
+from seqleak.core.findings import Rule
 from seqleak.rules.best import best_rule
 from seqleak.rules.scoring import score_rule
 

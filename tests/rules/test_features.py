@@ -10,10 +10,10 @@ from pytest import approx
 
 from seqleak.dna.composition import word_codes
 from seqleak.dna.sequences import Sequences
+from seqleak.items import features
+from seqleak.items.stretches import Stretch
+from seqleak.items.table import items
 from seqleak.stats.scores import auroc
-from seqleak.tables import features
-from seqleak.tables.items import items
-from seqleak.tables.stretches import Stretch
 
 
 def messy_rows(rng):
@@ -45,7 +45,7 @@ def by_hand(sequence):
 
 @pytest.mark.parametrize("batch_bases", [50, 1 << 19])
 def test_features_match_their_definitions(rng, monkeypatch, batch_bases):
-    monkeypatch.setattr("seqleak.tables.items.BATCH_BASES", batch_bases)
+    monkeypatch.setattr("seqleak.items.table.BATCH_BASES", batch_bases)
     rows = messy_rows(rng)
     with workspace_of(rows) as workspace:
         measured = features.item_features(workspace).to_dicts()

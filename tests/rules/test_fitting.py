@@ -6,6 +6,7 @@ import pytest
 from helpers import clean_rows, random_dna, workspace_of
 from pytest import approx
 
+from seqleak.items.stretches import fixed_stretches
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.chains import fit_chains
 from seqleak.rules.motifs import fit_motifs
@@ -13,7 +14,6 @@ from seqleak.rules.one_feature import bin_ends, fit_features
 from seqleak.rules.problems import problems
 from seqleak.rules.sites import WORDS, SiteMatrix
 from seqleak.stats.scores import auroc, mcc
-from seqleak.tables.stretches import fixed_stretches
 
 
 @pytest.mark.parametrize("direction", [1, -1])

@@ -6,9 +6,9 @@ from helpers import check, clean_rows, mutate, other_strand, random_dna, workspa
 
 from seqleak.dna.align import MATCH, MISMATCH, _ungapped_scores, edit_distances
 from seqleak.dna.sequences import Sequences
-from seqleak.tables.homologs import failed_diagonals
-from seqleak.tables.items import items
-from seqleak.tables.links import links_between
+from seqleak.items.table import items
+from seqleak.links.crossings import links_between
+from seqleak.search.homologs import failed_diagonals
 
 
 def with_indels(rng, sequence, count):

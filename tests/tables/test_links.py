@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from helpers import clean_rows, mutate, other_strand, random_dna, workspace_of
 
-from seqleak.tables import candidates, postings
-from seqleak.tables.components import components
-from seqleak.tables.groups import item_groups
-from seqleak.tables.items import items
-from seqleak.tables.links import links_between, spanning_links
-from seqleak.tables.twins import composition_twins, positional_twins
+from seqleak.engine.components import components
+from seqleak.items.table import items
+from seqleak.links.crossings import links_between, spanning_links
+from seqleak.links.groups import item_groups
+from seqleak.search import candidates, postings
+from seqleak.search.twins import composition_twins, positional_twins
 
 
 def kmers(text):

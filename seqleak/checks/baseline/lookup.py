@@ -13,11 +13,11 @@ What to do: put it in the results table, as a row that a model must beat.
 import numpy as np
 
 from seqleak.checks._links import held_out
+from seqleak.core.findings import INFO, Finding, Levels, Rule, Skip
+from seqleak.core.settings import TEST
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import INFO, Finding, Levels, Rule, Skip
+from seqleak.links.lookup import lookup
 from seqleak.rules.scoring import can_score, default_answer, score_rule
-from seqleak.settings import TEST
-from seqleak.tables.lookup import lookup
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"min_shared": 2}

@@ -22,12 +22,12 @@ import numpy as np
 import polars as pl
 
 from seqleak.checks._rules import feature_finding
+from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.settings import SPLITS
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
+from seqleak.items.table import Items, sequence_items
 from seqleak.rules.problems import problems
-from seqleak.settings import SPLITS
-from seqleak.tables.items import Items, sequence_items
-from seqleak.tables.membership import genome_membership
+from seqleak.search.membership import genome_membership
 
 SINCE = "v1.2.1"
 THRESHOLDS = {

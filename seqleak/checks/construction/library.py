@@ -15,13 +15,13 @@ from dataclasses import replace
 import numpy as np
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
+from seqleak.items.libraries import libraries
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.fits import Fit
 from seqleak.rules.measures import measure_explained
 from seqleak.rules.problems import Problem
-from seqleak.tables.libraries import libraries
 
 SINCE = "v1.2.1"
 THRESHOLDS = {

@@ -13,12 +13,12 @@ What to do: Draw the negatives from the genome, matched to the positives in leng
 
 import numpy as np
 
+from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import PASS, Finding, Levels, Skip, grade
+from seqleak.items.features import base_count_keys
+from seqleak.items.table import low_information, sequence_items
 from seqleak.stats.balance import Balance
 from seqleak.stats.chance import ALPHA
-from seqleak.tables.features import base_count_keys
-from seqleak.tables.items import low_information, sequence_items
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.25, "fail": 0.5}

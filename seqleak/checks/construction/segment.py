@@ -13,8 +13,8 @@ What to do: keep twins in one split with `seqleak clean --mode resplit`. Better,
 """
 
 from seqleak.checks._twins import twin_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.01, "fail": 0.05, "within_warn": 0.05, "min_identity": 0.4}

@@ -17,11 +17,11 @@ import numpy as np
 
 from seqleak.checks._links import item_examples
 from seqleak.checks._shares import share_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
-from seqleak.tables.items import items
-from seqleak.tables.twin_labels import opposite_twins, require_classes, twin_agreement
-from seqleak.tables.twins import TWIN_KINDS
+from seqleak.items.table import items
+from seqleak.links.twins import opposite_twins, require_classes, twin_agreement
+from seqleak.search.twins import TWIN_KINDS
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.05, "fail": 0.25, "kappa": 0.4, "min_pairs": 10}

@@ -14,10 +14,10 @@ import numpy as np
 
 from seqleak.checks._links import comparable, item_examples
 from seqleak.checks._shares import share_finding
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
-from seqleak.tables.items import sequence_items
-from seqleak.tables.links import copy_keys
+from seqleak.items.table import sequence_items
+from seqleak.links.crossings import copy_keys
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.01, "fail": 0.25}

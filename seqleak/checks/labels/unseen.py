@@ -16,9 +16,9 @@ import numpy as np
 
 from seqleak.checks._links import item_examples
 from seqleak.checks._shares import share_finding
+from seqleak.core.findings import FAIL, WARN, Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import FAIL, WARN, Finding, Levels, Skip
-from seqleak.tables.items import items
+from seqleak.items.table import items
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.0, "fail": 0.05}

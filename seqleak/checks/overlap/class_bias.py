@@ -15,10 +15,10 @@ import numpy as np
 from seqleak.checks._associations import association_finding, class_memberships
 from seqleak.checks._links import held_out
 from seqleak.checks._shares import by_class, percent
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
+from seqleak.items.table import items
 from seqleak.stats.scores import mcc
-from seqleak.tables.items import items
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.1, "fail": 0.3}

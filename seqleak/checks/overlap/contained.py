@@ -10,8 +10,8 @@ What to do: run `seqleak clean`, which treats these items as overlapping.
 """
 
 from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.01, "fail": 0.25, "contained": 0.5}

@@ -9,9 +9,9 @@ What to do: run `seqleak clean`, which cleans dev against train as well as test 
 """
 
 from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.core.findings import Finding, Levels
+from seqleak.core.settings import DEV
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
-from seqleak.settings import DEV
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.01, "fail": 0.1}

@@ -9,8 +9,8 @@ What to do: drop the copies with `seqleak clean`, or report scores without them 
 """
 
 from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": 3}

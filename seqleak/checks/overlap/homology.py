@@ -16,8 +16,8 @@ with `seqleak impact`.
 import polars as pl
 
 from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.05, "fail": 0.25, "homolog_id": 80.0, "homolog_cov": 0.5, "near_id": 95.0, "near_cov": 0.8}

@@ -15,13 +15,13 @@ import numpy as np
 from seqleak.checks._associations import association_finding, class_memberships
 from seqleak.checks._links import held_out
 from seqleak.checks._shares import by_class
+from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.settings import TEST
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
+from seqleak.items.table import items
+from seqleak.links.lookup import lookup
 from seqleak.rules.scoring import default_answer
-from seqleak.settings import TEST
 from seqleak.stats.scores import mcc
-from seqleak.tables.items import items
-from seqleak.tables.lookup import lookup
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.2, "fail": 0.5}

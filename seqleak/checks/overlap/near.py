@@ -19,10 +19,10 @@ import numpy as np
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.checks._shares import percent
+from seqleak.core.findings import WARN, Finding, Levels, worst
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import WARN, Finding, Levels, worst
-from seqleak.tables.matches import kmer_plan
-from seqleak.tables.sequences import distinct_sequences
+from seqleak.items.sequences import distinct_sequences
+from seqleak.search.matches import kmer_plan
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.01, "fail": 0.1, "near": 0.5, "not_assessable_warn": 0.5, "min_informative": 0.2}

@@ -10,9 +10,9 @@ What to do: run `seqleak clean`, and split such tasks by their elements rather t
 """
 
 from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
-from seqleak.tables.pairs import copied_items
+from seqleak.links.pairs import copied_items
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.01, "fail": 0.25, "near": 0.5}

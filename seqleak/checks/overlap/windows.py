@@ -12,8 +12,8 @@ form long chains.
 """
 
 from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.01, "fail": 0.25, "collinear": 0.2}

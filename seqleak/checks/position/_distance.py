@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from seqleak.checks.position._judging import Judgement, histogram, judge
+from seqleak.core.findings import SEVERITY, Finding, Levels, Rule, Skip
+from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import SEVERITY, Finding, Levels, Rule, Skip
+from seqleak.items.table import Items, items
 from seqleak.position.arguments import as_codes
 from seqleak.position.benchmark import shuffling_keys
 from seqleak.position.design import make_design
@@ -16,8 +18,6 @@ from seqleak.position.folds import Folds, fixed_split, make_folds
 from seqleak.position.model import out_of_fold
 from seqleak.position.resample import ENOUGH_GENOMES, Resample
 from seqleak.position.sample import Sample
-from seqleak.settings import Settings
-from seqleak.tables.items import Items, items
 
 MAX_CLASSES = 20
 

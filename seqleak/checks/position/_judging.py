@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqleak.findings import PASS, Levels, grade
+from seqleak.core.findings import PASS, Levels, grade
 from seqleak.position.arguments import renumbered
 from seqleak.position.ranks import Ranks, crossed, rank
 from seqleak.position.results import Metric, summary

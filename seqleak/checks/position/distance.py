@@ -12,8 +12,8 @@ What to do: draw negatives at the same distances as the positives, or publish th
 compare them at a fixed distance with `seqleak row-zero`.
 """
 
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.6, "fail": 0.75}

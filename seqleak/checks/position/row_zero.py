@@ -10,8 +10,8 @@ What to do: publish row zero above the models, with each model's AUROC at a fixe
 `seqleak row-zero` prints that table.
 """
 
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.6, "fail": 0.75}

@@ -16,11 +16,11 @@ import numpy as np
 
 from seqleak.checks._links import item_examples
 from seqleak.checks._shares import percent, share_finding
+from seqleak.core.findings import Finding, Levels, Skip, grade
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip, grade
+from seqleak.items.table import sequence_items
+from seqleak.links.copies import reference_copies
 from seqleak.stats.intervals import wilson
-from seqleak.tables.copies import reference_copies
-from seqleak.tables.items import sequence_items
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.01, "fail": 0.05, "near": 0.5}

@@ -12,9 +12,9 @@ padding.
 """
 
 from seqleak.checks._rules import feature_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
-from seqleak.tables.features import all_elements, ambiguity_features, meanings
+from seqleak.items.features import all_elements, ambiguity_features, meanings
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": 0.2, "relative_fail": 0.5}

@@ -12,10 +12,10 @@ site.
 """
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core.findings import WARN, Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import WARN, Finding, Levels
+from seqleak.items.stretches import anchored_stretches
 from seqleak.rules.motifs import fit_motifs
-from seqleak.tables.stretches import anchored_stretches
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": 0.2, "anchor": 100, "relative_fail": 0.75}

@@ -12,9 +12,9 @@ to the positives in GC and CpG content.
 """
 
 from seqleak.checks._rules import feature_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
-from seqleak.tables.features import all_elements, composition_features, meanings
+from seqleak.items.features import all_elements, composition_features, meanings
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": 0.2}

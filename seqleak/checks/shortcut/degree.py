@@ -14,11 +14,11 @@ test pair occurs in train.
 import numpy as np
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
+from seqleak.items.table import items, low_information
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.measures import measure_correlation
-from seqleak.tables.items import items, low_information
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": 0.2}

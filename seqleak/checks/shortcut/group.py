@@ -12,11 +12,11 @@ What to do: Draw every class from each group in the same proportions, or keep wh
 import polars as pl
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
+from seqleak.items.table import items
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.measures import measure_correlation
-from seqleak.tables.items import items
 
 SINCE = "v2.0"
 THRESHOLDS = {"warn": 0.3, "fail": 0.7, "auroc_max_minority": 0.2}

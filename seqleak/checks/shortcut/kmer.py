@@ -10,8 +10,8 @@ What to do: Report the rule's score as a baseline, or choose negatives whose k-m
 """
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core.findings import Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels
 from seqleak.rules.chains import fit_chains
 
 SINCE = "v1.2.1"

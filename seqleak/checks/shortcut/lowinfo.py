@@ -12,9 +12,9 @@ What to do: Drop these items from every split; the lowinfo column of the items t
 import numpy as np
 
 from seqleak.checks._shares import share_finding
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import Finding, Levels, Skip
-from seqleak.tables.items import low_information, sequence_items
+from seqleak.items.table import low_information, sequence_items
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": 3, "min_acgt": 0.5}

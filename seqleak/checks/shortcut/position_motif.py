@@ -12,12 +12,12 @@ Give --published-best to see how close it comes to the best model.
 """
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core.findings import FAIL, WARN, Finding, Levels
 from seqleak.engine.workspace import Workspace
-from seqleak.findings import FAIL, WARN, Finding, Levels
+from seqleak.items.stretches import fixed_stretches
 from seqleak.rules.defining_site import defining_sites
 from seqleak.rules.motifs import fit_motifs
 from seqleak.rules.problems import Problem
-from seqleak.tables.stretches import fixed_stretches
 
 SINCE = "v1.2.1"
 THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": 0.2, "relative_fail": 0.75}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.files import first_lines, reading
 from seqleak.inputs.formats.columnar import open_arrow, open_parquet
 from seqleak.inputs.formats.delimited import open_delimited

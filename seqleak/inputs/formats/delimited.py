@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import csv
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.files import BLOCK, open_text, read_line
 from seqleak.inputs.formats.header import Row, find_header, is_content, usual_width
 from seqleak.inputs.sequences import looks_like_dna

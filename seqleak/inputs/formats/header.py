@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.names import KNOWN_COLUMNS, plain_name
 from seqleak.inputs.sequences import looks_like_dna
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.files import BLOCK, open_text, read_line
 from seqleak.inputs.table import Table
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from seqleak.errors import InputError
+from seqleak.core.errors import InputError
 from seqleak.inputs.formats.header import Header, find_header
 from seqleak.inputs.names import columns_named, listed, split_in_name
 from seqleak.inputs.sequences import holds_dna

@@ -1,7 +1,0 @@
-"""The outside programs: BLASTN and MMseqs2 for homology, minimap2 for genomes."""
-
-from seqleak.aligners.genome import place
-from seqleak.aligners.homology import align
-from seqleak.aligners.programs import find_program, require_programs
-
-__all__ = ["align", "find_program", "place", "require_programs"]

@@ -1,0 +1,111 @@
+"""The sections of an audit report."""
+
+import sys
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from seqleak import __version__
+from seqleak.audit.tables import linked_kinds
+from seqleak.checks import Check, rule_set
+from seqleak.core.findings import FAIL, PASS, WARN, Finding, worst
+from seqleak.core.settings import SPLITS
+from seqleak.engine.workspace import Workspace
+from seqleak.items.table import Items, items
+from seqleak.links.folds import folds
+from seqleak.rules.scoring import task_metric
+from seqleak.search.matches import kmer_plan
+
+_ABOUT_THE_MACHINE = ("workdir", "scheduler", "blast_bin", "mmseqs_bin", "minimap2_bin", "genome_registry")
+
+
+def tool() -> dict[str, Any]:
+    return {"name": "seqleak", "version": __version__, "argv": sys.argv[1:]}
+
+
+def task(workspace: Workspace, inputs: list[dict[str, Any]]) -> dict[str, Any]:
+    described, found = workspace.task, items(workspace)
+    lengths = found.lengths.ravel()
+    spread = (lengths.min(), np.median(lengths), lengths.max()) if len(lengths) else (None, None, None)
+    return {
+        "name": described.name,
+        "inputs": inputs,
+        "took": described.took,
+        "notes": [*described.notes, *found.labels.notes],
+        "kind": "sequence" if described.elements else "position",
+        "elements": described.elements,
+        "task_type": found.labels.kind,
+        "classes": _classes(found),
+        "n": {name: np.count_nonzero(found.split == split) for split, name in enumerate(SPLITS)},
+        "label_counts": _label_counts(found),
+        "length": dict(zip(("min", "median", "max"), spread, strict=True)),
+        "metric": task_metric(workspace),
+        "has_ids": described.has_ids,
+        "has_coords": described.has_coords,
+        "has_distance": bool(described.distance_columns),
+        "mode": "test_only" if found.test.all() else "standard",
+        "single_class_train": found.single_class_train,
+        "hidden_test_labels": found.labels.hidden,
+    }
+
+
+def _classes(found: Items) -> list[Any]:
+    """Whole numbers stay numbers, as readers of this schema expect."""
+    names = found.labels.classes
+    whole = all(name.isascii() and name.removeprefix("-").isdigit() and len(name) < 16 for name in names)
+    return [int(name) if whole else name for name in names]
+
+
+def _label_counts(found: Items) -> dict[str, dict[str, int]]:
+    labels, size = found.labels, len(found.labels.classes)
+    counts = np.zeros((size, len(SPLITS)), int)
+    if labels.kind == "classification":
+        cells = labels.codes[labels.known] * len(SPLITS) + found.split[labels.known]
+        counts = np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+    else:
+        for code in range(size):
+            counts[code] = np.bincount(found.split[labels.membership(code)], minlength=len(SPLITS))
+    return {
+        name: {labels.classes[code]: counts[code, split] for code in np.flatnonzero(counts[:, split])}
+        for split, name in enumerate(SPLITS)
+        if (found.split == split).any()
+    }
+
+
+def settings(workspace: Workspace, selected: Collection[str]) -> dict[str, Any]:
+    given = workspace.settings
+    searched = bool(workspace.task.elements) and "near" in linked_kinds(selected)
+    fitted = any(check.startswith("shortcut.") for check in selected)
+    return {
+        **{name: value for name, value in asdict(given).items() if name not in _ABOUT_THE_MACHINE},
+        "homology": given.aligner,
+        "sketch_scale": [kmer_plan(workspace).scale] * len(workspace.task.elements) if searched else None,
+        "fold_groups": folds(workspace).together if fitted else None,
+        "references": list(workspace.references),
+        "thresholds": {name: workspace.thresholds[name] for name in rule_set(given.rules)},
+    }
+
+
+def check(workspace: Workspace, described: Check, finding: Finding) -> dict[str, Any]:
+    return {
+        "family": described.family,
+        "title": described.title,
+        **{name: getattr(finding, name) for name in ("status", "statistic", "value", "ci", "n")},
+        "threshold": workspace.thresholds[described.id],
+        "reason": finding.reason,
+        "why": described.why[:1].upper() + described.why[1:],
+        "advice": described.advice[:1].upper() + described.advice[1:],
+        "evidence": finding.evidence,
+        "examples": finding.examples,
+        "seconds": round(workspace.seconds.get(described.id, 0), 3),
+    }
+
+
+def verdict(findings: Mapping[str, Finding]) -> dict[str, Any]:
+    status = worst(PASS, *(finding.status for finding in findings.values()))
+    failed, warned = ([name for name, finding in findings.items() if finding.status == level] for level in (FAIL, WARN))
+    parts = [f"{verb}: {', '.join(names)}" for verb, names in (("fails", failed), ("warns", warned)) if names]
+    summary = f"{status} ({'; '.join(parts) or 'no check found a leak'})"
+    return {"status": status, "fail": failed, "warn": warned, "summary": summary}

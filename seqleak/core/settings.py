@@ -1,0 +1,126 @@
+"""The options of an audit and their defaults. Field names mirror the flags."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from seqleak.core.errors import InputError
+
+SPLITS = ("train", "dev", "test")
+TRAIN, DEV, TEST = range(3)
+RULE_SETS = ("v1.2.1", "v2.0")
+CHOICES = {
+    "rules": RULE_SETS,
+    "homology": ("auto", "builtin", "blast", "mmseqs", "off"),
+    "genome_method": ("kmer", "minimap2"),
+    "metric": ("auto", "mcc", "acc", "f1", "auroc"),
+}
+_RANGES = {
+    "k": (8, 31),
+    "sketch_scale": (1, 10_000),
+    "max_df": (1, 1_000_000),
+    "homology_max_test": (1, 2**31),
+    "n_boot": (0, 100_000),
+    "folds": (2, 100),
+    "seed": (0, 2**32 - 1),
+    "threads": (1, 4096),
+    "examples": (0, 1000),
+    "published_best": (-1, 1),
+}
+_LISTS = ("checks", "skip", "genome")
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
+MIN_MEMORY = 200 * 10**6
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    rules: str = "v2.0"
+    checks: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    thresholds: str | Path | Mapping[str, Mapping[str, float | None]] | None = None
+    metric: str = "auto"
+    published_best: float | None = None
+    homology: str = "auto"
+    homology_max_test: int = 2000
+    blast_bin: str | None = None
+    mmseqs_bin: str | None = None
+    genome: tuple[str, ...] = ()
+    genome_registry: str | None = None
+    genome_method: str = "kmer"
+    minimap2_bin: str | None = None
+    k: int = 21
+    sketch_scale: int | None = None
+    max_df: int = 64
+    n_boot: int = 1000
+    folds: int = 5
+    seed: int = 0
+    examples: int = 5
+    threads: int = field(default_factory=usable_cores)
+    memory_limit: int | None = None
+    workdir: str | Path | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise InputError(f"{flag(name)} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                raise InputError(f"{flag(name)} must be between {low:,} and {high:,}, not {value}.")
+        if self.memory_limit is not None and self.memory_limit < MIN_MEMORY:
+            raise InputError("--memory-limit is too small to work in: give at least 200MB.")
+
+    @classmethod
+    def of(cls, **options: Any) -> "Settings":
+        """Settings from options as people give them: None for a default, comma lists, sizes such as 2GB."""
+        options.pop("quiet", None)  # a flag like the others, but the library never prints
+        if unknown := options.keys() - {field.name for field in fields(cls)}:
+            raise InputError(f"Unknown option: {', '.join(sorted(unknown))}.")
+        given = {name: value for name, value in options.items() if value is not None}
+        for name in given.keys() & _LISTS:
+            given[name] = comma_list(given[name])
+        if isinstance(given.get("sketch_scale"), str):
+            given["sketch_scale"] = _parse_scale(given["sketch_scale"])
+        if isinstance(given.get("memory_limit"), str):
+            given["memory_limit"] = parse_size(given["memory_limit"])
+        return cls(**given)
+
+    @property
+    def v2(self) -> bool:
+        """Whether the chance guard and the rules for regression apply."""
+        return self.rules != "v1.2.1"
+
+    @property
+    def aligner(self) -> str:
+        return "builtin" if self.homology == "auto" else self.homology
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def comma_list(value: Any) -> tuple[str, ...]:
+    """The entries of "a,b", of ["a", "b"] or of a mixture."""
+    parts = [value] if isinstance(value, str | Path) else value
+    return tuple(entry.strip() for part in parts for entry in str(part).split(",") if entry.strip())
+
+
+def _parse_scale(text: str) -> int | None:
+    if not re.fullmatch("auto|[0-9]{1,9}", text):
+        raise InputError(f"--sketch-scale needs a whole number or auto, not {text!r}.")
+    return None if text == "auto" else int(text)
+
+
+def parse_size(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]{1,15})?) *([kmgt]i?|)b?", text.strip().lower())
+    if not match:
+        raise InputError(f"--memory-limit needs a size such as 500MB or 2GB, not {text!r}.")
+    return int(float(match[1]) * _UNITS[match[2]])

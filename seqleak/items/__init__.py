@@ -1,0 +1,1 @@
+"""A task's items and distinct sequences as tables, and what is measured on each alone."""

@@ -1,0 +1,1 @@
+"""From related sequences and intervals to linked items and their groups."""

@@ -1,8 +1,0 @@
-"""A report as one self-contained HTML page."""
-
-from seqleak.findings import Report
-from seqleak.render.pages import html_page
-
-
-def html_card(report: Report) -> str:
-    return html_page("card.html", report=report)

@@ -1,0 +1,1 @@
+"""The report of an audit: its types, stored copies and renderings."""

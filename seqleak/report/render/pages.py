@@ -1,0 +1,35 @@
+"""HTML pages from the templates folder. Every value is escaped, and its control characters are spelled out."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, UndefinedError
+from markupsafe import Markup
+
+from seqleak.report.render import digest, plots, text
+
+
+def _visible(value: Any) -> Any:
+    return text.terminal_text(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("seqleak.report.render"),
+        autoescape=True,
+        finalize=_visible,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(digest=digest, plots=plots)
+    environment.filters.update(percent=text.percent, score=text.score, counted=text.counted, describe=digest.describe)
+    return environment
+
+
+def html_page(template: str, **values: Any) -> str:
+    try:
+        return _environment().get_template(template).render(**values) + "\n"
+    except UndefinedError as error:  # callers need not know Jinja
+        raise KeyError(error.message) from error

@@ -1,0 +1,1 @@
+"""Finding the pairs of sequences that are related."""

@@ -1,0 +1,1 @@
+"""Auditing many tasks, and comparing them with each other."""

@@ -1,1 +1,0 @@
-"""What is known about a task's items, each table built once on first request."""
