@@ -1,0 +1,49 @@
+"""The kinds of link between two items, and the criteria that a link must meet. Each kind is declared here alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Method = Literal["hashes", "kmers", "intervals", "alignments", "twins"]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str  # in every table, file and message
+    method: Method  # how it is found; each method has one module in links/
+    option: str  # the word of --links that asks for it
+    score: str = "score"  # the column of the method's matches that becomes the link's score
+    criterion: str | None = None  # the field of Criteria that the score must reach
+    reported_as: str | None = None  # the leak_reason of the items table, where that is not its name
+    cuttable: bool = True  # false where all of a family is linked to each other, so that no cut can part it
+
+    @property
+    def leak_reason(self) -> str:
+        return self.reported_as or self.name
+
+
+EXACT = Kind("exact", "hashes", "exact", cuttable=False)
+NEAR = Kind("near", "kmers", "near", "containment", "near")
+COORDS = Kind("coords", "intervals", "coords", reported_as="window")
+WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear")
+CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained")
+HOMOLOGY = Kind("homology", "alignments", "homology", "identity")
+TWIN = Kind("twin", "twins", "twins", "identity")
+
+KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TWIN)  # strongest first
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What counts as a link. A check may offer a field as one of its thresholds, under the same name."""
+
+    near: float = 0.5  # share of an item's k-mers that one partner has
+    collinear: float = 0.2  # share of its k-mers on one diagonal of a partner
+    contained: float = 0.5  # share of a shorter partner's k-mers that it has
+    homolog_id: float = 80.0  # percent identity of an alignment
+    homolog_cov: float = 0.5  # share of the item in that alignment
+    max_identity: float = 0.6  # composition twins have less than this share of equal bases
+    min_identity: float = 0.4  # positional twins have at least this share
+    kappa: float = 0.4  # how far beyond chance the labels of a kind of twin must agree or differ
+    min_pairs: int = 10  # and on how many pairs
+    min_shared: int = 2  # k-mers that the lookup's partner must share
+    min_acgt: float = 0.5  # a sequence with a smaller share of A, C, G and T is low-information
