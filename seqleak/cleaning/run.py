@@ -71,6 +71,9 @@ class _Decision:
     description: dict[str, Any]
     warnings: list[str]
 
+    def placed(self, start: int, stop: int) -> pl.DataFrame:
+        return self.manifest[start:stop].select("item_id", part=pl.Series(self.part[start:stop], dtype=pl.Int8))
+
 
 def run(
     task: Task, out_dir: str | Path, plan: Plan, settings: Settings, references: References, progress: Progress | None
@@ -88,7 +91,7 @@ def run(
     with replacing(folder) as draft:
         workspace.progress("writing")
         paths = {number: draft / name for number, name in decision.files.items()}
-        write_parts(layout, paths, plan.parts, decision.part, decision.manifest["item_id"], plan.mode != "filter")
+        write_parts(layout, paths, plan.parts, decision.placed, plan.mode != "filter")
         write_manifest(decision.manifest, draft / MANIFEST)
         outputs = {plan.parts[number]: name for number, name in decision.files.items()} | {"manifest": MANIFEST}
         filled = {number: path for number, path in paths.items() if number in decision.part}

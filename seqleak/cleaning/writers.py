@@ -6,7 +6,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +18,7 @@ from seqleak.inputs.names import EVAL
 from seqleak.inputs.source import Source
 
 Write = Callable[[pl.DataFrame, pl.Series], object]  # takes rows and their item ids
+Placed = Callable[[int, int], pl.DataFrame]  # the columns `part` (Int8) and `item_id` of the items start..stop
 
 
 def rehearse(layout: Layout) -> None:
@@ -29,9 +29,7 @@ def rehearse(layout: Layout) -> None:
             write(rows, pl.int_range(len(rows), eager=True).cast(pl.String))
 
 
-def write_parts(
-    layout: Layout, files: Mapping[int, Path], names: Sequence[str], part: np.ndarray, ids: pl.Series, moved: bool
-) -> None:
+def write_parts(layout: Layout, files: Mapping[int, Path], names: Sequence[str], placed: Placed, moved: bool) -> None:
     """Write each part's rows in input order. If no item has `moved`, each part keeps just the columns that it had."""
     with _fitting(layout), ExitStack() as stack:
         writers = {}
@@ -41,10 +39,10 @@ def write_parts(
             writers[number] = stack.enter_context(_writer(layout, file, _schema(layout, sources)))
         start = 0
         for source, rows in layout.task.rows():
-            here = slice(start, start := start + len(rows))
+            items = placed(start, start := start + len(rows))
             for number, write in writers.items():
-                if (chosen := part[here] == number).any():
-                    write(layout.convert(source, rows.filter(chosen), names[number]), ids[here].filter(chosen))
+                if (chosen := items["part"] == number).any():
+                    write(layout.convert(source, rows.filter(chosen), names[number]), items["item_id"].filter(chosen))
 
 
 @contextmanager
