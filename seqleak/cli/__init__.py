@@ -3,14 +3,16 @@
 import logging
 import signal
 import sys
+import warnings
+from functools import cache
 from importlib import import_module
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from seqleak import __version__
-from seqleak.core.errors import SeqleakError
+from seqleak.core.errors import SeqleakError, SeqleakWarning
 
 COMMANDS = ("audit", "clean", "split", "suite", "card", "sql", "explain", "baseline", "impact", "row-zero")
 INTERRUPTED = 130
@@ -38,16 +40,36 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
-def _fail(message: str, status: int) -> NoReturn:
+@cache  # each message once, though a command may run several audits
+def _say(message: str) -> None:
     visible = "".join(letter if letter.isprintable() or letter == "\n" else repr(letter)[1:-1] for letter in message)
     click.echo(f"seqleak: {visible}", err=True)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    _say(message)
     sys.exit(status)
+
+
+def _show_warnings_plainly() -> None:
+    """Print our own warnings as one line each, whatever PYTHONWARNINGS says. Other libraries' stay as they are."""
+    show_others = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *where: Any, **more: Any) -> None:
+        if issubclass(category, SeqleakWarning):
+            _say(f"warning: {message}")
+        else:
+            show_others(message, category, *where, **more)
+
+    warnings.showwarning = show
+    warnings.simplefilter("always", SeqleakWarning)
 
 
 def main() -> NoReturn:
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, _interrupt)
     logging.disable(logging.ERROR)  # Dask logs tracebacks of the failures that are reported below
+    _show_warnings_plainly()
     try:
         sys.exit(seqleak.main(prog_name="seqleak", standalone_mode=False))
     except click.ClickException as error:

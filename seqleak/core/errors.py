@@ -21,3 +21,7 @@ class SplitRefused(SeqleakError):
     """The split that was asked for would be useless, so nothing was written."""
 
     exit_status = 1
+
+
+class SeqleakWarning(UserWarning):
+    """The run goes on, but not quite as it was asked to. The message is meant for the user."""
