@@ -5,9 +5,20 @@
 """
 
 from seqleak.inputs.discovery import find_tasks
-from seqleak.inputs.labels import Labels, read_labels
+from seqleak.inputs.labels import Labels, LabelScheme, read_label_scheme, read_labels
 from seqleak.inputs.load import load_reference, load_task, read_table
 from seqleak.inputs.source import Source
 from seqleak.inputs.task import Task
 
-__all__ = ["Labels", "Source", "Task", "find_tasks", "load_reference", "load_task", "read_labels", "read_table"]
+__all__ = [
+    "LabelScheme",
+    "Labels",
+    "Source",
+    "Task",
+    "find_tasks",
+    "load_reference",
+    "load_task",
+    "read_label_scheme",
+    "read_labels",
+    "read_table",
+]

@@ -86,7 +86,7 @@ class Task:
         Columns: `split` (Int8, null without a split), `id`, `label` (as written), `sequence_0` and so on; then, where
         the task has them, `chrom`, `start`, `end`, `strand` (+, - or null), `group`, `anchor`, `distance_0` and so on.
         """
-        count, classes = 0, ClassCounter(self)
+        count, classes = 0, ClassCounter(self.task_type, self.label_origin)
         for source in self.sources:
             for frame in source.items(lambda: self._eval):
                 classes.add(frame["label"])

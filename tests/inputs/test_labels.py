@@ -1,3 +1,4 @@
+import pickle
 import random
 from types import SimpleNamespace
 
@@ -6,7 +7,7 @@ import polars as pl
 import pytest
 
 from seqleak.core.errors import InputError
-from seqleak.inputs import read_labels
+from seqleak.inputs import read_label_scheme, read_labels
 
 
 def labels_of(train, test=(), task_type="auto"):
@@ -112,3 +113,30 @@ def test_a_word_among_numeric_classes_is_noted(slip):
     labels = labels_of([0, 1] * 10 + [slip])
     assert slip in labels.classes and repr(slip) in labels.notes[0]
     assert not labels_of([1, 2, "X"] * 10).notes
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["pos", "Pos", "neg", None],
+        [i / 7 for i in range(40)] + ["NA"],
+        [i * i for i in range(40)] + ["-0"],
+        ["a;b", "B", "c, a", "[]", None],
+        ["[0 1 1]", "[1 0 0]", "[0 0 0]"],
+    ],
+)
+def test_streamed_labels_equal_those_in_memory(values, monkeypatch):
+    whole = labels_of(values * 3, [-1] * 4)
+    monkeypatch.setattr("seqleak.inputs.labels.inference.KEPT_TALLY_BYTES", 0)
+    monkeypatch.setattr("seqleak.inputs.labels.inference.INTEGERS_PER_PASS", 30)
+    raw = [None if value is None else str(value) for value in [*values * 3, *[-1] * 4]]
+    frame = pl.DataFrame({"split": [0] * (len(raw) - 4) + [2] * 4, "label": raw})
+    task = SimpleNamespace(task_type="auto", label_origin="t.csv")
+    scheme = pickle.loads(pickle.dumps(read_label_scheme(lambda: frame.iter_slices(2), task)))
+    assert (scheme.kind, scheme.classes, scheme.hidden, scheme.notes) == (whole.kind, whole.classes, True, whole.notes)
+    text = pl.concat(scheme.apply(part["label"], part["split"].to_numpy()).text for part in frame.iter_slices(2))
+    assert text.equals(whole.text)
+    some = scheme.of(text[1::2])
+    assert (some.codes.tolist(), some.known.tolist()) == (whole.codes[1::2].tolist(), whole.known[1::2].tolist())
+    assert whole.values is None or np.array_equal(some.values, whole.values[1::2], equal_nan=True)
+    assert all((some.membership(i) == whole.membership(i)[1::2]).all() for i in range(len(whole.classes)))

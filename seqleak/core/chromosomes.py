@@ -1,0 +1,11 @@
+"""Which names stand for one chromosome."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def chromosome_name(names: "pl.Expr") -> "pl.Expr":
+    """A key to compare chromosomes by: chr1, Chr1 and 1 share one, and so do UCSC's chrM and Ensembl's MT."""
+    return names.str.to_lowercase().str.strip_prefix("chr").replace("mt", "m")
