@@ -16,14 +16,13 @@ from seqleak.audit.tables import items_table, leak_links, linked_kinds, links_ta
 from seqleak.checks import Check, resolve_thresholds, rule_set, selected_checks
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain
-from seqleak.core.findings import INFO, SKIP, Finding, Report, Skip
+from seqleak.core.findings import SKIP, Finding, Report, Skip
 from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Progress, Searches, Workspace
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genomes import resolve_genomes
 from seqleak.items.table import items
 from seqleak.links.groups import item_groups
-from seqleak.rules.best import best_rule
 from seqleak.search.aligners import require_programs
 
 SCHEMA = "seqleak.audit/1"
@@ -98,15 +97,14 @@ def audit_in(workspace: Workspace, groups: bool = True) -> Audit:
         with workspace.step("report"):
             links = leak_links(workspace, linked_kinds(selected))
             table = items_table(workspace, selected, links, groups)
-            lookup = findings["baseline.lookup"]
             report = {
                 "schema": SCHEMA,
                 "tool": sections.tool(),
                 "task": sections.task(workspace, checksums.result()),
                 "settings": sections.settings(workspace, selected),
                 "checks": {name: sections.check(workspace, checks[name], findings[name]) for name in checks},
-                "lookup_baseline": lookup.evidence if lookup.status == INFO else None,
-                "best_rule": best_rule(workspace, [rule for finding in findings.values() for rule in finding.rules]),
+                "lookup_baseline": sections.lookup_baseline(checks, findings),
+                "best_rule": sections.best_rule(workspace, checks, findings),
                 "verdict": sections.verdict(findings),
                 "similarity": similarity_plot(workspace, table),
                 "pairs": aligned_pairs(workspace, links),
@@ -121,7 +119,7 @@ def _run_all(workspace: Workspace, checks: Mapping[str, Check], selected: set[st
     """Fitting the shortcut rules keeps one thread busy at best, so it goes on beside the searches."""
 
     def run(shortcuts: bool) -> dict[str, Finding]:
-        some = [check for check in checks.values() if (check.family == "shortcut") == shortcuts]
+        some = [check for check in checks.values() if check.uses_features == shortcuts]
         return {check.id: _run(workspace, check, check.id in selected) for check in some}
 
     shortcuts = workspace.beside(lambda: run(shortcuts=True))

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from seqleak import __version__
-from seqleak.audit.tables import linked_kinds
-from seqleak.checks import Check, rule_set
-from seqleak.core.findings import FAIL, PASS, WARN, Finding, worst
+from seqleak.checks import Check, linked_kinds, rule_set
+from seqleak.core.findings import FAIL, INFO, PASS, WARN, Finding, worst
+from seqleak.core.kinds import NEAR
 from seqleak.core.settings import SPLITS
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import Items, items
 from seqleak.links.folds import folds
+from seqleak.rules import best
 from seqleak.rules.scoring import task_metric
 from seqleak.search.matches import kmer_plan
 
@@ -76,8 +77,9 @@ def _label_counts(found: Items) -> dict[str, dict[str, int]]:
 
 def settings(workspace: Workspace, selected: Collection[str]) -> dict[str, Any]:
     given = workspace.settings
-    searched = bool(workspace.task.elements) and "near" in linked_kinds(selected)
-    fitted = any(check.startswith("shortcut.") for check in selected)
+    checks = [check for check in rule_set(given.rules).values() if check.id in selected]
+    searched = bool(workspace.task.elements) and NEAR in linked_kinds(checks)
+    fitted = any(check.uses_features for check in checks)
     return {
         **{name: value for name, value in asdict(given).items() if name not in _ABOUT_THE_MACHINE},
         "homology": given.aligner,
@@ -101,6 +103,17 @@ def check(workspace: Workspace, described: Check, finding: Finding) -> dict[str,
         "examples": finding.examples,
         "seconds": round(workspace.seconds.get(described.id, 0), 3),
     }
+
+
+def lookup_baseline(checks: Mapping[str, Check], findings: Mapping[str, Finding]) -> dict[str, Any] | None:
+    lookups = (finding for name, finding in findings.items() if checks[name].is_lookup and finding.status == INFO)
+    return next((finding.evidence for finding in lookups), None)
+
+
+def best_rule(
+    workspace: Workspace, checks: Mapping[str, Check], findings: Mapping[str, Finding]
+) -> dict[str, Any] | None:
+    return best.best_rule(workspace, [rule for finding in findings.values() for rule in finding.rules])
 
 
 def verdict(findings: Mapping[str, Finding]) -> dict[str, Any]:

@@ -5,18 +5,18 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
+from seqleak.checks import all_checks
+from seqleak.checks import linked_kinds as declared_kinds
 from seqleak.core.settings import DEV, SPLITS, TEST
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import MEANINGS, item_features
 from seqleak.items.table import Items, items, low_information
-from seqleak.links.crossings import KINDS, LINK, Crossing, crossing
+from seqleak.links.crossings import LINK, Crossing, crossing
 from seqleak.links.folds import folds
 from seqleak.links.groups import item_groups
 from seqleak.links.lookup import lookup
 from seqleak.links.twins import twin_items
 
-_KMER_CHECKS = {"near", "windows", "pair", "dev", "contained", "lookup", "class_bias"}
-_TWIN_CHECKS = {"shuffle", "segment", "synthetic_negatives"}
 _COLUMNS = {
     "cv_fold": pl.Int8,
     "group": pl.Int32,
@@ -37,15 +37,7 @@ _COLUMNS = {
 
 def linked_kinds(checks: Collection[str]) -> list[str]:
     """The kinds of link that the selected checks look for."""
-    names = {check.partition(".")[2] for check in checks}
-    kinds = {"exact"}
-    if names & _KMER_CHECKS:
-        kinds |= {"near", "coords", "window", "contained"}
-    if "homology" in names:
-        kinds.add("homology")
-    if names & _TWIN_CHECKS:
-        kinds.add("twin")
-    return [kind for kind in KINDS if kind in kinds]
+    return [kind.name for kind in declared_kinds(all_checks()[check] for check in checks)]
 
 
 def _searches(workspace: Workspace) -> dict[int, Crossing]:
@@ -76,7 +68,7 @@ def links_table(workspace: Workspace, links: pl.DataFrame) -> pl.DataFrame:
 
 def items_table(workspace: Workspace, checks: Collection[str], links: pl.DataFrame, groups: bool) -> pl.DataFrame:
     found, kinds, has_sequences = items(workspace), linked_kinds(checks), bool(workspace.task.elements)
-    shortcuts = any(check.startswith("shortcut.") for check in checks)
+    shortcuts = any(all_checks()[check].uses_features for check in checks)
     strongest = links.unique("item", keep="first", maintain_order=True)
     reason = strongest["kind"].replace("coords", "window")
     columns = {"leak_reason": _scattered(len(found), strongest["item"], reason, None)}

@@ -1,33 +1,37 @@
-"""The checks. The file <family>/<name>.py is the check <family>.<name>, and nothing else registers it.
+"""The checks. The file <family>/<name>.py is the check <family>.<name>, and no other code names it.
 
 Such a file has:
 
 - a docstring, which is its manual: a title line, what it measures, then a paragraph that begins "Why it matters:" and
   one that begins "What to do:";
 - SINCE, the first rule set that has it;
-- THRESHOLDS, the defaults that --thresholds may change;
+- UNIT, that of its value, and THRESHOLDS, which --thresholds may change: `warn` and `fail` as plain numbers in that
+  unit, and the others as core/thresholds.py declares them;
 - run(workspace, levels), which returns a Finding or raises Skip.
 
-Files that begin with an underscore hold what several checks share.
+It may also set, in capitals, any field of Check that has a default. What a family's __init__.py sets holds for those of
+its checks that do not. Files that begin with an underscore hold what several checks share.
 """
 
 import importlib
 import json
 import pkgutil
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING, dataclass, field, fields, replace
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 from seqleak.core.errors import InputError
-from seqleak.core.findings import Finding, Levels
+from seqleak.core.findings import THIS_CHECK, Cure, Finding, Levels
+from seqleak.core.kinds import EXACT, KINDS, Criteria, Kind
 from seqleak.core.settings import RULE_SETS, Settings
+from seqleak.core.thresholds import LEVELS, LINK_CRITERION, Threshold, Unit
 from seqleak.engine.workspace import Workspace
 
 FAMILIES = ("overlap", "reference", "duplicates", "labels", "shortcut", "construction", "position", "baseline")
+Declared = Mapping[str, Threshold | float | None]
 
 
 @dataclass(frozen=True)
@@ -38,43 +42,111 @@ class Check:
     why: str
     advice: str
     since: str
-    thresholds: Levels
-    run: Callable[[Workspace, Levels], Finding]
+    unit: Unit
+    declared: Declared  # the file's THRESHOLDS
+    measure: Callable[[Workspace, Levels], Finding]  # the file's run
+    links: tuple[Kind, ...] = ()  # what the tables of items and links get when the check is selected
+    leak: Kind | None = None  # the kind of leak that nobody looked for when the check was skipped
+    uses_features: bool = False  # whether the items table gets cv_fold and the f_ columns when it is selected
+    is_lookup: bool = False  # whether its evidence is the report's lookup_baseline
+    cure: Cure | None = None
+    headline: str | None = None  # completes "This task leaks: ..."
+    illustrated_by: Kind | None = None  # the aligned pairs to show first when this is the worst finding
+    # Per later rule set, the fields that it and its successors replace. For example,
+    # REVISIONS = {"v3.0": {"unit": MCC, "declared": {"warn": 0.1, "fail": 0.3}, "measure": run_by_worth}}
+    revisions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def family(self) -> str:
         return self.id.partition(".")[0]
 
+    @property
+    def declarations(self) -> dict[str, Threshold]:
+        return {
+            name: given.named(name) if isinstance(given, Threshold) else self.unit(given)
+            for name, given in self.declared.items()
+        }
 
-def _load(module: ModuleType) -> Check:
+    @property
+    def thresholds(self) -> Levels:
+        """The defaults."""
+        return {name: threshold.default for name, threshold in self.declarations.items()}
+
+    def criteria(self, levels: Levels) -> Criteria:
+        """What this check counts as a link: the defaults, changed by its own thresholds and no other check's."""
+        return Criteria(**{name: levels[name] for name, given in self.declarations.items() if given.criterion})
+
+    def run(self, workspace: Workspace, levels: Levels) -> Finding:
+        finding = self.measure(workspace, levels)
+        rules = tuple(replace(rule, name=rule.name.replace(THIS_CHECK, self.id, 1)) for rule in finding.rules)
+        return replace(finding, rules=rules)
+
+    def as_of(self, rules: str) -> Self:
+        revised = self
+        for name in _up_to(rules):
+            revised = replace(revised, **self.revisions.get(name, {}))
+        return revised
+
+
+def _up_to(rules: str) -> tuple[str, ...]:
+    return RULE_SETS[: RULE_SETS.index(rules) + 1]
+
+
+def _load(family: str, name: str) -> Check:
+    module = importlib.import_module(f"{__name__}.{family}.{name}")
     title, *paragraphs = (" ".join(paragraph.split()) for paragraph in str(module.__doc__).split("\n\n"))
     *measures, why, advice = paragraphs
+    declared = vars(importlib.import_module(f"{__name__}.{family}")) | vars(module)
+    optional = (one.name for one in fields(Check) if one.default is not MISSING or one.default_factory is not MISSING)
     return Check(
-        id=module.__name__.removeprefix(f"{__name__}."),
+        id=f"{family}.{name}",
         title=title.removesuffix("."),
         measures="\n\n".join(measures),
         why=why.removeprefix("Why it matters: "),
         advice=advice.removeprefix("What to do: "),
         since=module.SINCE,
-        thresholds=module.THRESHOLDS,
-        run=module.run,
+        unit=module.UNIT,
+        declared=module.THRESHOLDS,
+        measure=module.run,
+        **{key: declared[key.upper()] for key in optional if key.upper() in declared},
     )
 
 
 @cache
-def all_checks() -> dict[str, Check]:
-    found = [
-        _load(importlib.import_module(f"{__name__}.{family}.{module.name}"))
+def _as_first_released() -> list[Check]:
+    return [
+        _load(family, module.name)
         for family in FAMILIES
         for module in pkgutil.iter_modules([str(Path(__file__).with_name(family))])
         if not module.name.startswith("_")
     ]
-    return {check.id: check for check in found}
+
+
+@cache
+def all_checks(rules: str | None = None) -> dict[str, Check]:
+    """Every check, in the rule set or not, with the revisions up to that set. The default is the newest."""
+    return {check.id: check.as_of(rules or RULE_SETS[-1]) for check in _as_first_released()}
 
 
 def rule_set(name: str) -> dict[str, Check]:
-    included = RULE_SETS[: RULE_SETS.index(name) + 1]
-    return {check.id: check for check in all_checks().values() if check.since in included}
+    return {check.id: check for check in all_checks(name).values() if check.since in _up_to(name)}
+
+
+def linked_kinds(checks: Iterable[Check]) -> tuple[Kind, ...]:
+    """The kinds of link that the tables get for these checks, the strongest first. Exact copies cost nothing."""
+    wanted = {EXACT, *(kind for check in checks for kind in check.links)}
+    return tuple(kind for kind in KINDS if kind in wanted)
+
+
+def link_criteria(thresholds: Mapping[str, Levels], rules: str | None = None) -> Criteria:
+    """What the tables and cleaning count as a link: each criterion as the one check that defines it has it."""
+    defining = (
+        (check.id, name)
+        for check in all_checks(rules).values()
+        for name, threshold in check.declarations.items()
+        if threshold.criterion is LINK_CRITERION
+    )
+    return Criteria(**{name: thresholds[check][name] for check, name in defining})
 
 
 def unknown_name(kind: str, name: str, known: list[str]) -> InputError:
@@ -103,29 +175,28 @@ def selected_checks(settings: Settings) -> set[str]:
 
 def resolve_thresholds(settings: Settings) -> dict[str, Levels]:
     """Every check's defaults, with the changes of --thresholds."""
-    thresholds = {check.id: dict(check.thresholds) for check in all_checks().values()}
+    checks = all_checks(settings.rules)
+    thresholds = {check.id: check.thresholds for check in checks.values()}
     for name, changes in _read_changes(settings.thresholds).items():
-        if name not in thresholds:
-            raise unknown_name("check in --thresholds:", name, list(thresholds))
-        if not isinstance(changes, Mapping):
-            raise InputError(f'--thresholds: {name} needs an object such as {{"warn": 0.1}}.')
-        for key, value in changes.items():
-            if key not in thresholds[name]:
-                raise unknown_name(f"threshold of {name}:", key, list(thresholds[name]))
-            thresholds[name][key] = _checked(name, key, value, thresholds[name][key])
-        warn, fail = thresholds[name].get("warn"), thresholds[name].get("fail")
-        if "warn" in changes and "fail" in changes and warn is not None and fail is not None and warn > fail:
-            raise InputError(f"--thresholds: {name} would warn at {warn}, above its fail level of {fail}.")
-    return dict(thresholds)
+        if name not in checks:
+            raise unknown_name("check in --thresholds:", name, list(checks))
+        thresholds[name] = {**thresholds[name], **_checked(checks[name], changes)}
+    return thresholds
 
 
-def _checked(name: str, key: str, value: Any, default: Any) -> Any:
-    if value is None and key in ("warn", "fail"):
-        return None
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e9:
-        raise InputError(f"--thresholds: {key} of {name} must be a number of at least 0, not {value!r}.")
-    counts = isinstance(default, int) and key not in ("warn", "fail")
-    return int(value) if counts else value
+def _checked(check: Check, changes: object) -> Levels:
+    if not isinstance(changes, Mapping):
+        raise InputError(f'--thresholds: {check.id} needs an object such as {{"warn": 0.1}}.')
+    declarations, checked = check.declarations, {}
+    for name, value in changes.items():
+        if name not in declarations:
+            raise unknown_name(f"threshold of {check.id}:", name, list(declarations))
+        checked[name] = declarations[name].checked(value, name, check.id)
+    # One level may pass the other's default: a fail of 0 alone asks to fail on anything.
+    warn, fail = map(checked.get, LEVELS)
+    if warn is not None and fail is not None and warn > fail:
+        raise InputError(f"--thresholds: {check.id} would warn at {warn}, above its fail level of {fail}.")
+    return checked
 
 
 def _read_changes(source: str | Path | Mapping[str, Any] | None) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
+from seqleak.core.thresholds import CORRELATION
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Labels
 from seqleak.stats.chance import ALPHA, correlation_p, mcc_p
@@ -58,4 +59,5 @@ def association_finding(
     status, reason = grade(abs(signed), levels), f"{reason} ({name} {signed:.2f})."
     if status != PASS and chance(truth, predicted, True) * (tried if tried > 2 else 1) >= ALPHA:
         status, reason = PASS, f"{reason} That passes, because chance could explain it among {len(truth):,} items."
-    return Finding(status, reason, statistic, abs(signed), interval, len(truth), {"signed": signed, **evidence})
+    evidence, unit = {"signed": signed, **evidence}, CORRELATION.name if truth.dtype.kind == "f" else None
+    return Finding(status, reason, statistic, abs(signed), interval, len(truth), evidence, unit=unit)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from seqleak.core.findings import FAIL, PASS, SEVERITY, WARN, Finding, Levels, Rule, grade, mildest
+from seqleak.core.findings import FAIL, PASS, SEVERITY, THIS_CHECK, WARN, Finding, Levels, Rule, grade, mildest
+from seqleak.core.thresholds import CORRELATION
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.rules import measures
@@ -25,7 +26,6 @@ _TESTED_LABELS = 16  # of a multi-label task, those with the best cross-validate
 class Method:
     """How one check fits its rules and judges them."""
 
-    check: str
     subject: str  # completes "test MCC of ..."
     learn: Callable[[Problem], list[Fit]]  # the candidates; none when the training items all look alike
     nothing: str = ""  # the reason in that case
@@ -55,7 +55,6 @@ class Outcome:
 def feature_finding(
     workspace: Workspace,
     levels: Levels,
-    check: str,
     features: Mapping[str, np.ndarray],
     meanings: Mapping[str, str] | None = None,
     nothing: str = "The feature is the same for all training items, so it says nothing about the label.",
@@ -65,7 +64,6 @@ def feature_finding(
     `meanings` puts each feature into words that complete "when the ... is above 0.5". Raises Skip without labels.
     """
     method = Method(
-        check,
         "the best one-feature rule",
         lambda problem: fit_features(problem, features, meanings or {}),
         nothing,
@@ -88,9 +86,9 @@ def rule_finding(workspace: Workspace, levels: Levels, method: Method) -> Findin
     worst = max(outcomes, key=lambda one: (SEVERITY[one.verdict.status], one.measured.value), default=None)
     if worst is not None:
         return _finding(worst, method)
-    name = "correlation" if found.labels.kind == "regression" else "MCC"
+    name, unit = ("correlation", CORRELATION.name) if found.labels.kind == "regression" else ("MCC", None)
     n = int((found.test & found.labels.known).sum())
-    return Finding(PASS, method.nothing, f"test {name} of {method.subject}", 0.0, (0.0, 0.0), n)
+    return Finding(PASS, method.nothing, f"test {name} of {method.subject}", 0.0, (0.0, 0.0), n, unit=unit)
 
 
 def _select(fits: list[Fit], levels: Levels, method: Method) -> tuple[Fit, dict[str, float]]:
@@ -202,6 +200,7 @@ def _finding(outcome: Outcome, method: Method) -> Finding:
         n=len(problem.test_truth),
         evidence={key: value for key, value in evidence.items() if value is not None},
         rules=(_rule(outcome, method),) if problem.label is None else (),
+        unit=CORRELATION.name if problem.regression else None,
     )
 
 
@@ -215,5 +214,5 @@ def _rule(outcome: Outcome, method: Method) -> Rule:
     reversible = method.unsigned and problem.binary and not problem.within_test
     if reversible and score is not None and metric_value("mcc", problem.test_truth, predicted[problem.scored]) < 0:
         predicted, score = 1 - predicted, -score
-    name = f"{method.check}:{fit.name}"
+    name = f"{THIS_CHECK}:{fit.name}"
     return Rule(name, predicted, score if problem.binary else None, fit.cv if method.gated else None)

@@ -7,7 +7,7 @@ import polars as pl
 
 from seqleak.checks._links import link_finding
 from seqleak.checks._shares import percent
-from seqleak.core.findings import PASS, WARN, Finding, Levels, Rule, Skip, mildest
+from seqleak.core.findings import PASS, THIS_CHECK, WARN, Finding, Levels, Rule, Skip, mildest
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.links.crossings import Crossing
@@ -22,7 +22,7 @@ from seqleak.links.twins import (
 from seqleak.rules.scoring import default_answer
 
 
-def twin_finding(workspace: Workspace, levels: Levels, check: str, kind: str, twin: str) -> Finding:
+def twin_finding(workspace: Workspace, levels: Levels, kind: str, twin: str) -> Finding:
     """`twin` names the kind in a sentence, such as "a shuffled twin"."""
     require_classes(workspace)
     found = items(workspace)
@@ -53,7 +53,7 @@ def twin_finding(workspace: Workspace, levels: Levels, check: str, kind: str, tw
     if status == PASS and overall.direction == "flip" and opposed >= levels["within_warn"]:
         status = WARN
         reason += f" Within the splits, {percent(opposed)} of all items have such a twin with another label."
-    return replace(finding, status=status, reason=reason, rules=_twin_rule(workspace, check, links, judged))
+    return replace(finding, status=status, reason=reason, rules=_twin_rule(workspace, links, judged))
 
 
 def _deciding_twins(workspace: Workspace, search: Crossing, kind: str) -> pl.DataFrame:
@@ -78,7 +78,7 @@ def _judge(finding: Finding, judged: Agreement) -> tuple[str, str]:
     return PASS, f"{finding.reason} That passes, because their labels say too little about each other beyond chance."
 
 
-def _twin_rule(workspace: Workspace, check: str, links: pl.DataFrame, judged: Agreement) -> tuple[Rule, ...]:
+def _twin_rule(workspace: Workspace, links: pl.DataFrame, judged: Agreement) -> tuple[Rule, ...]:
     found = items(workspace)
     flip = judged.direction == "flip"
     if not judged.direction or found.test.all() or (flip and len(found.labels.classes) > 2):
@@ -87,4 +87,4 @@ def _twin_rule(workspace: Workspace, check: str, links: pl.DataFrame, judged: Ag
     answer[links["item"].to_numpy()] = found.labels.codes[links["partner"].to_numpy()]
     answer = answer[found.test]
     predicted = np.where(answer < 0, default_answer(workspace), 1 - answer if flip else answer).astype(np.int32)
-    return (Rule(f"twin:{check}", predicted, np.where(answer < 0, 0.5, predicted), covered=answer >= 0),)
+    return (Rule(f"twin:{THIS_CHECK}", predicted, np.where(answer < 0, 0.5, predicted), covered=answer >= 0),)

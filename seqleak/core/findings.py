@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import numpy as np
 
 PASS, WARN, FAIL, SKIP, INFO = "PASS", "WARN", "FAIL", "SKIP", "INFO"
 SEVERITY = {SKIP: 0, INFO: 0, PASS: 1, WARN: 2, FAIL: 3}
+THIS_CHECK = "<check>"  # in the name of a Rule, stands for the id of the check that returns it
 
+# What removes a finding: either mode of `seqleak clean`, its resplit mode, or a split that takes further options.
+Cure = Literal["filter", "resplit", "split"]
 Levels = Mapping[str, Any]  # one check's thresholds: warn, fail and its own parameters
 Report = dict[str, Any]  # the JSON document of schema seqleak.audit/1
 
@@ -36,6 +39,7 @@ class Finding:
     evidence: dict[str, Any] = field(default_factory=dict)
     examples: list[dict[str, Any]] = field(default_factory=list)
     rules: tuple[Rule, ...] = ()  # candidates for the best rule; not part of the report
+    unit: str | None = None  # of the value, where the task makes it another than the check's UNIT
 
 
 class Skip(Exception):

@@ -30,6 +30,7 @@ HOMOLOGY = Kind("homology", "alignments", "homology", "identity")
 TWIN = Kind("twin", "twins", "twins", "identity")
 
 KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TWIN)  # strongest first
+OVERLAP_KINDS = (NEAR, COORDS, WINDOW, CONTAINED)  # by shared k-mers or coordinates; the tables get all or none of them
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from seqleak.core.errors import InputError
 from seqleak.core.findings import Levels
 from seqleak.dna.kmer_set import KmerSet, spaced_kmers
 from seqleak.dna.sequences import LETTER_BITS, Sequences, encode
@@ -31,8 +30,6 @@ class Membership:
 @table
 def genome_membership(workspace: Workspace) -> Membership:
     settings, levels = workspace.settings, workspace.thresholds["construction.genome_membership"]
-    if not 8 <= levels["k"] <= 31 or levels["per_item"] < 1:
-        raise InputError("--thresholds: construction.genome_membership needs a k of 8 to 31 and a per_item from 1.")
     genomes = _Genomes(resolve_genomes(settings.genome, settings.genome_registry))
     placeable = sequence_items(workspace).acgt >= max(levels["min_len"], 1)
     if settings.genome_method == "minimap2":

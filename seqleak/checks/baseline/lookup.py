@@ -14,13 +14,18 @@ import numpy as np
 
 from seqleak.checks._links import held_out
 from seqleak.core.findings import INFO, Finding, Levels, Rule, Skip
+from seqleak.core.kinds import OVERLAP_KINDS
 from seqleak.core.settings import TEST
+from seqleak.core.thresholds import COUNT, LINK_CRITERION, SCORE
 from seqleak.engine.workspace import Workspace
 from seqleak.links.lookup import lookup
 from seqleak.rules.scoring import can_score, default_answer, score_rule
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"min_shared": 2}
+UNIT = SCORE
+THRESHOLDS = {"min_shared": COUNT(LINK_CRITERION)}
+LINKS = OVERLAP_KINDS
+IS_LOOKUP = True
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
@@ -44,4 +49,5 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         n=len(covered),
         evidence=scores,
         rules=(rule, where_near),
+        unit=scores["metric"],
     )

@@ -24,22 +24,24 @@ import polars as pl
 from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.settings import SPLITS
+from seqleak.core.thresholds import BASES, COUNT, MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import Items, sequence_items
 from seqleak.rules.problems import problems
 from seqleak.search.membership import genome_membership
 
 SINCE = "v1.2.1"
+UNIT = MCC
 THRESHOLDS = {
     "warn": 0.2,
     "fail": 0.5,
-    "auroc_max_minority": 0.2,
-    "k": 21,
-    "per_item": 32,
-    "member_min": 0.9,
-    "min_len": 30,
-    "align_cov": 0.95,
-    "align_ident": 0.95,
+    "auroc_max_minority": SHARE(0.2),
+    "k": BASES(21, least=8, most=31),
+    "per_item": COUNT(32, least=1),
+    "member_min": SHARE(0.9),
+    "min_len": BASES(30),
+    "align_cov": SHARE(0.95),
+    "align_ident": SHARE(0.95),
 }
 _FEW_MEMBERS = 0.01
 _CLASSES_IN_REASON = 3
@@ -64,7 +66,6 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     finding = feature_finding(
         workspace,
         levels,
-        "construction.genome_membership",
         {name: np.nan_to_num(share, nan=np.nanmedian(share)) for name, share in shares.items()},
         dict(zip(names, meanings, strict=True)),
         "All training items are equally present in the genome, so membership says nothing about the label.",

@@ -16,6 +16,7 @@ import numpy as np
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.thresholds import COUNT, MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.libraries import libraries
 from seqleak.rules.categories import Categories, fit_categories
@@ -24,13 +25,14 @@ from seqleak.rules.measures import measure_explained
 from seqleak.rules.problems import Problem
 
 SINCE = "v1.2.1"
+UNIT = MCC
 THRESHOLDS = {
     "warn": 0.1,
     "fail": 0.3,
-    "min_df": 0.05,
-    "min_kmers": 5,
-    "pos_consistency": 0.8,
-    "min_group_share": 0.01,
+    "min_df": SHARE(0.05),
+    "min_kmers": COUNT(5),
+    "pos_consistency": SHARE(0.8),
+    "min_group_share": SHARE(0.01),
 }
 
 
@@ -48,7 +50,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     nothing = f"No constant segment lies at one place in {levels['min_df']:.0%} of the sequences."
     if found.segments:
         nothing = "All training items carry the same constant segments, so those say nothing about the label."
-    method = Method("construction.library", "the item's library", learn, nothing, measure_explained, gated=False)
+    method = Method("the item's library", learn, nothing, measure_explained, gated=False)
     finding = rule_finding(workspace, levels, method)
     backbones = [
         {

@@ -14,6 +14,7 @@ What to do: Draw the negatives from the genome, matched to the positives in leng
 import numpy as np
 
 from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
+from seqleak.core.thresholds import SCORE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import base_count_keys
 from seqleak.items.table import low_information, sequence_items
@@ -21,6 +22,7 @@ from seqleak.stats.balance import Balance
 from seqleak.stats.chance import ALPHA
 
 SINCE = "v2.0"
+UNIT = SCORE
 THRESHOLDS = {"warn": 0.25, "fail": 0.5}
 
 

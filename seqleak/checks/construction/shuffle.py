@@ -15,11 +15,17 @@ What to do: keep twins in one split with `seqleak clean --mode resplit`. Better,
 
 from seqleak.checks._twins import twin_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import TWIN
+from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.01, "fail": 0.05, "within_warn": 0.05, "max_identity": 0.6}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.01, "fail": 0.05, "within_warn": SHARE(0.05), "max_identity": SHARE(LINK_CRITERION)}
+LINKS = (TWIN,)
+CURE = "resplit"
+HEADLINE = "test items have twins in the training data"
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    return twin_finding(workspace, levels, "construction.shuffle", "composition", "a shuffled twin")
+    return twin_finding(workspace, levels, "composition", "a shuffled twin")

@@ -18,13 +18,17 @@ import numpy as np
 from seqleak.checks._links import item_examples
 from seqleak.checks._shares import share_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import TWIN
+from seqleak.core.thresholds import COUNT, KAPPA, LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.links.twins import opposite_twins, require_classes, twin_agreement
 from seqleak.search.twins import TWIN_KINDS
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.05, "fail": 0.25, "kappa": 0.4, "min_pairs": 10}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.05, "fail": 0.25, "kappa": KAPPA(LINK_CRITERION), "min_pairs": COUNT(LINK_CRITERION)}
+LINKS = (TWIN,)
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -12,13 +12,15 @@ What to do: Draw the negatives from places that carry the same site.
 
 from seqleak.checks._shares import percent
 from seqleak.core.findings import PASS, Finding, Levels, grade
+from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.rules.defining_site import MIN_ON_TEST, DefiningSite, defining_sites
 from seqleak.stats.intervals import wilson
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.05, "fail": 0.25, "site_min": 0.95}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.05, "fail": 0.25, "site_min": SHARE(0.95)}
 STATISTIC = "share of the other classes' test items that lack the site of one class"
 
 

@@ -1,1 +1,3 @@
 """Repeats within one split."""
+
+HEADLINE = "test items repeat"

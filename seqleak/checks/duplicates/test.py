@@ -15,11 +15,13 @@ import numpy as np
 from seqleak.checks._links import comparable, item_examples
 from seqleak.checks._shares import share_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import sequence_items
 from seqleak.links.crossings import copy_keys
 
 SINCE = "v2.0"
+UNIT = SHARE
 THRESHOLDS = {"warn": 0.01, "fail": 0.25}
 
 

@@ -1,1 +1,3 @@
 """Labels that no model could get right."""
+
+HEADLINE = "the labels do not agree across the data"

@@ -14,11 +14,13 @@ import polars as pl
 from seqleak.checks._links import comparable, item_examples
 from seqleak.checks._shares import share_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import SHARE
 from seqleak.dna.hashing import combine
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import sequence_items
 
 SINCE = "v2.0"
+UNIT = SHARE
 THRESHOLDS = {"warn": 0.005, "fail": 0.05}
 
 

@@ -17,10 +17,12 @@ import numpy as np
 from seqleak.checks._links import item_examples
 from seqleak.checks._shares import share_finding
 from seqleak.core.findings import FAIL, WARN, Finding, Levels, Skip
+from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 
 SINCE = "v2.0"
+UNIT = SHARE
 THRESHOLDS = {"warn": 0.0, "fail": 0.05}
 
 

@@ -16,12 +16,16 @@ from seqleak.checks._associations import association_finding, class_memberships
 from seqleak.checks._links import held_out
 from seqleak.checks._shares import by_class, percent
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import OVERLAP_KINDS
+from seqleak.core.thresholds import MCC
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.stats.scores import mcc
 
 SINCE = "v2.0"
+UNIT = MCC
 THRESHOLDS = {"warn": 0.1, "fail": 0.3}
+LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -11,10 +11,14 @@ What to do: run `seqleak clean`, which treats these items as overlapping.
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import OVERLAP_KINDS
+from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v2.0"
-THRESHOLDS = {"warn": 0.01, "fail": 0.25, "contained": 0.5}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.01, "fail": 0.25, "contained": SHARE(LINK_CRITERION)}
+LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -10,11 +10,15 @@ What to do: run `seqleak clean`, which cleans dev against train as well as test 
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import OVERLAP_KINDS
 from seqleak.core.settings import DEV
+from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v2.0"
+UNIT = SHARE
 THRESHOLDS = {"warn": 0.01, "fail": 0.1}
+LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

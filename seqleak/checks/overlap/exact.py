@@ -10,10 +10,14 @@ What to do: drop the copies with `seqleak clean`, or report scores without them 
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import EXACT
+from seqleak.core.thresholds import COUNT, SHARE
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": 3}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": COUNT(3)}
+LEAK = EXACT
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

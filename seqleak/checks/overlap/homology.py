@@ -17,10 +17,22 @@ import polars as pl
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.kinds import HOMOLOGY
+from seqleak.core.thresholds import LINK_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.05, "fail": 0.25, "homolog_id": 80.0, "homolog_cov": 0.5, "near_id": 95.0, "near_cov": 0.8}
+UNIT = SHARE
+THRESHOLDS = {
+    "warn": 0.05,
+    "fail": 0.25,
+    "homolog_id": PERCENT(LINK_CRITERION),
+    "homolog_cov": SHARE(LINK_CRITERION),
+    "near_id": PERCENT(95.0),
+    "near_cov": SHARE(0.8),
+}
+LINKS = (HOMOLOGY,)
+LEAK = HOMOLOGY
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -16,7 +16,9 @@ from seqleak.checks._associations import association_finding, class_memberships
 from seqleak.checks._links import held_out
 from seqleak.checks._shares import by_class
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.kinds import OVERLAP_KINDS
 from seqleak.core.settings import TEST
+from seqleak.core.thresholds import MCC
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.links.lookup import lookup
@@ -24,7 +26,9 @@ from seqleak.rules.scoring import default_answer
 from seqleak.stats.scores import mcc
 
 SINCE = "v2.0"
+UNIT = MCC
 THRESHOLDS = {"warn": 0.2, "fail": 0.5}
+LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

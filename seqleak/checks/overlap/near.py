@@ -20,12 +20,23 @@ import numpy as np
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.checks._shares import percent
 from seqleak.core.findings import WARN, Finding, Levels, worst
+from seqleak.core.kinds import NEAR, OVERLAP_KINDS
+from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import distinct_sequences
 from seqleak.search.matches import kmer_plan
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.01, "fail": 0.1, "near": 0.5, "not_assessable_warn": 0.5, "min_informative": 0.2}
+UNIT = SHARE
+THRESHOLDS = {
+    "warn": 0.01,
+    "fail": 0.1,
+    "near": SHARE(LINK_CRITERION),
+    "not_assessable_warn": SHARE(0.5),
+    "min_informative": SHARE(0.2),
+}
+LINKS = OVERLAP_KINDS
+LEAK = NEAR
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -11,11 +11,15 @@ What to do: run `seqleak clean`, and split such tasks by their elements rather t
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.kinds import OVERLAP_KINDS
+from seqleak.core.thresholds import OWN_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.links.pairs import copied_items
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.01, "fail": 0.25, "near": 0.5}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.01, "fail": 0.25, "near": SHARE(OWN_CRITERION)}
+LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

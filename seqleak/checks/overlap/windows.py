@@ -13,10 +13,15 @@ form long chains.
 
 from seqleak.checks._links import comparable, held_out, link_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.kinds import OVERLAP_KINDS, WINDOW
+from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.01, "fail": 0.25, "collinear": 0.2}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.01, "fail": 0.25, "collinear": SHARE(LINK_CRITERION)}
+LINKS = OVERLAP_KINDS
+LEAK = WINDOW
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -13,9 +13,11 @@ compare them at a fixed distance with `seqleak row-zero`.
 """
 
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import AUROC
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v1.2.1"
+UNIT = AUROC
 THRESHOLDS = {"warn": 0.6, "fail": 0.75}
 
 

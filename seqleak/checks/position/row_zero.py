@@ -11,9 +11,11 @@ What to do: publish row zero above the models, with each model's AUROC at a fixe
 """
 
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import AUROC
 from seqleak.engine.workspace import Workspace
 
 SINCE = "v1.2.1"
+UNIT = AUROC
 THRESHOLDS = {"warn": 0.6, "fail": 0.75}
 
 

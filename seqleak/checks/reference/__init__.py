@@ -1,1 +1,4 @@
 """Items shared with another benchmark."""
+
+HEADLINE = "items are shared with another benchmark"
+CURE = "split"

@@ -17,13 +17,15 @@ import numpy as np
 from seqleak.checks._links import item_examples
 from seqleak.checks._shares import percent, share_finding
 from seqleak.core.findings import Finding, Levels, Skip, grade
+from seqleak.core.thresholds import OWN_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import sequence_items
 from seqleak.links.copies import reference_copies
 from seqleak.stats.intervals import wilson
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.01, "fail": 0.05, "near": 0.5}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.01, "fail": 0.05, "near": SHARE(OWN_CRITERION)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

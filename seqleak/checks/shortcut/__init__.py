@@ -1,1 +1,4 @@
 """Simple features that give the label away."""
+
+HEADLINE = "a simple property of the items predicts the label"
+USES_FEATURES = True

@@ -13,14 +13,16 @@ padding.
 
 from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import all_elements, ambiguity_features, meanings
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": 0.2, "relative_fail": 0.5}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relative_fail": RATIO(0.5)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     features = all_elements(workspace, ambiguity_features)
     nothing = "The training items do not differ in N, padding or ambiguity codes."
-    return feature_finding(workspace, levels, "shortcut.ambiguous", features, meanings(workspace), nothing)
+    return feature_finding(workspace, levels, features, meanings(workspace), nothing)

@@ -13,18 +13,25 @@ site.
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import WARN, Finding, Levels
+from seqleak.core.thresholds import BASES, MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.stretches import anchored_stretches
 from seqleak.rules.motifs import fit_motifs
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": 0.2, "anchor": 100, "relative_fail": 0.75}
+UNIT = MCC
+THRESHOLDS = {
+    "warn": 0.4,
+    "fail": 0.7,
+    "auroc_max_minority": SHARE(0.2),
+    "anchor": BASES(100, least=1),
+    "relative_fail": RATIO(0.75),
+}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     stretches = anchored_stretches(workspace, levels["anchor"])
     method = Method(
-        "shortcut.anchored_motif",
         "a table of up to four sites near the ends or the anchor",
         lambda problem: fit_motifs(problem, stretches),
         auroc_limit=lambda problem: WARN,

@@ -13,14 +13,16 @@ to the positives in GC and CpG content.
 
 from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import all_elements, composition_features, meanings
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": 0.2}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": SHARE(0.2)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     features = all_elements(workspace, composition_features)
     nothing = "The training items do not differ in composition."
-    return feature_finding(workspace, levels, "shortcut.composition", features, meanings(workspace), nothing)
+    return feature_finding(workspace, levels, features, meanings(workspace), nothing)

@@ -15,13 +15,15 @@ import numpy as np
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items, low_information
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.measures import measure_correlation
 
 SINCE = "v2.0"
-THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": 0.2}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
@@ -34,7 +36,6 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         members, "score from each sequence's training labels", "Counting the labels that each sequence has in train"
     )
     method = Method(
-        "shortcut.degree",
         "each sequence's label counts in train",
         lambda problem: fit_categories(problem, "label_counts", sequences, by_majority=False),
         regression=lambda truth, answers: measure_correlation(truth, answers, unsigned=not found.within_test),

@@ -13,13 +13,16 @@ import polars as pl
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.measures import measure_correlation
 
 SINCE = "v2.0"
-THRESHOLDS = {"warn": 0.3, "fail": 0.7, "auroc_max_minority": 0.2}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.3, "fail": 0.7, "auroc_max_minority": SHARE(0.2)}
+CURE = "split"
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
@@ -32,7 +35,6 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     noun = task.group_column or "chromosome"
     groups = Categories(members[:, None], noun, f"Answering the usual training label of each {noun}", names.item)
     method = Method(
-        "shortcut.group",
         "the usual training label of the item's group",
         lambda problem: fit_categories(problem, "majority", groups, by_majority=True),
         regression=lambda truth, answers: measure_correlation(truth, answers, unsigned=False),

@@ -11,12 +11,14 @@ What to do: Report the rule's score as a baseline, or choose negatives whose k-m
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.rules.chains import fit_chains
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": 0.2}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": SHARE(0.2)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    return rule_finding(workspace, levels, Method("shortcut.kmer", "an order-3 Markov chain per class", fit_chains))
+    return rule_finding(workspace, levels, Method("an order-3 Markov chain per class", fit_chains))

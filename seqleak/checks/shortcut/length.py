@@ -10,13 +10,15 @@ What to do: Cut all items to one length, or draw the negatives with the same len
 
 from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels
+from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import all_elements, length_features, meanings
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": 0.2, "relative_fail": 0.5}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relative_fail": RATIO(0.5)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     features, nothing = all_elements(workspace, length_features), "The training items do not differ in length."
-    return feature_finding(workspace, levels, "shortcut.length", features, meanings(workspace), nothing)
+    return feature_finding(workspace, levels, features, meanings(workspace), nothing)

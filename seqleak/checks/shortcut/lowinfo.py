@@ -13,11 +13,14 @@ import numpy as np
 
 from seqleak.checks._shares import share_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.thresholds import COUNT, LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import low_information, sequence_items
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": 3, "min_acgt": 0.5}
+UNIT = SHARE
+THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": COUNT(3), "min_acgt": SHARE(LINK_CRITERION)}
+HEADLINE = "some test items have hardly any sequence"
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:

@@ -13,6 +13,7 @@ Give --published-best to see how close it comes to the best model.
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import FAIL, WARN, Finding, Levels
+from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.stretches import fixed_stretches
 from seqleak.rules.defining_site import defining_sites
@@ -20,7 +21,8 @@ from seqleak.rules.motifs import fit_motifs
 from seqleak.rules.problems import Problem
 
 SINCE = "v1.2.1"
-THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": 0.2, "relative_fail": 0.75}
+UNIT = MCC
+THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": SHARE(0.2), "relative_fail": RATIO(0.75)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
@@ -32,7 +34,6 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         return FAIL if site and site.status == FAIL else WARN
 
     method = Method(
-        "shortcut.position_motif",
         "a table of up to four sites at fixed positions",
         lambda problem: fit_motifs(problem, stretches),
         auroc_limit=auroc_limit,
