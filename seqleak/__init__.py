@@ -1,4 +1,7 @@
-"""Find and remove the leaks in DNA sequence benchmarks."""
+"""Find and remove the leaks in DNA sequence benchmarks.
+
+The names and modules listed here are public, and keep working in later releases. All else is internal.
+"""
 
 from importlib import import_module
 from typing import Any

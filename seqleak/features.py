@@ -1,4 +1,7 @@
-"""Position features of genes and gene pairs, from coordinates or an annotation."""
+"""Position features of genes and gene pairs, from coordinates or an annotation.
+
+This module is public: every name in `__all__` stays importable from here in later releases.
+"""
 
 from seqleak.position.features import adjacent_pairs, gene_features, origin_from_gc_skew, pair_features, rule_score
 from seqleak.position.gff import read_gff

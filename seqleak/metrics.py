@@ -1,4 +1,7 @@
-"""Metrics that hold gene position fixed. docs/position.md defines them."""
+"""Metrics that hold gene position fixed. docs/position.md defines them.
+
+This module is public: every name in `__all__` stays importable from here in later releases.
+"""
 
 from seqleak.position.metrics import (
     auprc,

@@ -15,7 +15,8 @@ from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import BATCH_BASES, items, scan
 from seqleak.rules.naive_bayes import ALPHABET, NaiveBayes, best_class, count_cells
-from seqleak.stats.scores import Margins, Metric, bootstrap, ratio
+from seqleak.stats.ratios import ratio_or_zero
+from seqleak.stats.scores import Margins, Metric, bootstrap
 
 MAX_K = 10
 MAX_CELLS = 50_000_000  # k-mers times classes: 400 MB
@@ -118,7 +119,9 @@ def _predict(workspace: Workspace, model: NaiveBayes, tested: np.ndarray) -> tup
 
 def _macro_f1(margins: Margins) -> np.ndarray:
     """The mean over the labels of the test set: one that is only predicted does not count."""
-    return ratio(ratio(2 * margins.correct, margins.true + margins.predicted).sum(-1), (margins.true > 0).sum(-1))
+    return ratio_or_zero(
+        ratio_or_zero(2 * margins.correct, margins.true + margins.predicted).sum(-1), (margins.true > 0).sum(-1)
+    )
 
 
 _PUBLISHED: dict[str, Metric] = {"accuracy": Margins.accuracy, "macro_f1": _macro_f1}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from seqleak.core.errors import InputError
-from seqleak.core.files import check_outputs, staged, to_json
+from seqleak.core.files import check_outputs, staged, to_json, write_parquet
 from seqleak.core.settings import comma_list
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _write(table: "Table", out: Path) -> None:
             rows = table.to_dicts()
             draft.write_text(to_json({"schema": SCHEMA, "settings": table.attrs, "rows": rows}), encoding="utf-8")
         elif suffix == ".parquet":
-            table.write_parquet(draft)
+            write_parquet(table, draft)
         else:
             texts = [name for name, kind in table.schema.items() if kind == pl.String]
             safe = table.with_columns(spreadsheet_column(pl.col(name)) for name in texts).rename(spreadsheet_cell)

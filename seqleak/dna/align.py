@@ -1,4 +1,4 @@
-"""Alignment of stretches that face each other along one diagonal, so that each pair has equal lengths."""
+"""Alignment of segments that face each other along one diagonal, so that each pair has equal lengths."""
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from rapidfuzz.process import cpdist
 from seqleak.dna.sequences import Sequences, gather, offsets_of
 
 # BLASTN's default scores and their Karlin-Altschul constants. An edit may be a gap, so it costs more than a mismatch.
-MATCH, MISMATCH, EDIT = 2, -3, -4
+MATCH_SCORE, MISMATCH_SCORE, EDIT_SCORE = 2, -3, -4
 LAMBDA, KAPPA = 0.625, 0.41
 E_VALUE = 1e-4
 
@@ -20,7 +20,7 @@ def significant_score(query_lengths: np.ndarray, searched_bases: float) -> np.nd
 
 def edit_distances(first: Sequences, second: Sequences, most: int) -> np.ndarray:
     """Levenshtein distances, in which N matches nothing. Any above `most` may be given as `most` + 1."""
-    sides = (_as_bytes(np.minimum(side.codes, 4) | (side.codes > 3) * np.uint8(mark), side.offsets)
+    sides = (_as_bytes(np.minimum(side.codes, 4) | ((side.codes > 3) * np.uint8(mark)), side.offsets)
              for side, mark in ((first, 4), (second, 5)))  # fmt: skip
     return cpdist(*sides, scorer=Levenshtein.distance, score_cutoff=most, dtype=np.int32)
 
@@ -42,7 +42,7 @@ def best_alignments(
     masked_before = offsets_of(masked)
     room = queries.lengths - needed
     starts = np.stack(
-        [0 * room, room, (anchors - needed // 2).clip(0, room), _richest(equal, queries, needed), 0 * room]
+        [0 * room, room, (anchors - needed // 2).clip(0, room), _best_window(equal, queries, needed), 0 * room]
     )
     widths = np.stack([needed] * 4 + [queries.lengths])
     edits = np.empty_like(widths)
@@ -51,27 +51,31 @@ def best_alignments(
         edits[row] = edit_distances(gather(queries.raw, start, width), gather(targets.raw, start, width), most)
     identity = 1 - edits / widths
     unscored = masked_before[starts + queries.starts + widths] - masked_before[starts + queries.starts]
-    scores = np.where(identity >= min_identity - 1e-9, MATCH * (widths - edits - unscored) + EDIT * edits, -(2**40))
+    scores = MATCH_SCORE * (widths - edits - unscored) + EDIT_SCORE * edits
+    scores = np.where(identity >= min_identity - 1e-9, scores, -(2**40))
     best, pairs = scores.argmax(axis=0), np.arange(len(queries))
     passed = scores[best, pairs] > -(2**40)
     score = np.maximum(scores[best, pairs], _ungapped_scores(equal, masked, queries))
     return identity[best, pairs] * passed, widths[best, pairs], score
 
 
-def _richest(equal: np.ndarray, pairs: Sequences, width: np.ndarray) -> np.ndarray:
+def _best_window(equal: np.ndarray, pairs: Sequences, width: np.ndarray) -> np.ndarray:
     """Where the window with most equal bases starts."""
     before = np.append(0, np.cumsum(equal, dtype=np.int32))
     counts = pairs.lengths - width + 1
     bounds = offsets_of(counts)
     starts = np.arange(bounds[-1]) + np.repeat(pairs.starts - bounds[:-1], counts)
     matches = before.take(starts + np.repeat(width, counts)) - before.take(starts)
-    return (np.maximum.reduceat(matches.astype(np.int64) << 32 | starts, bounds[:-1]) & 0xFFFFFFFF) - pairs.starts
+    windows = (matches.astype(np.int64) << 32) | starts  # bits 63-32: equal bases; 31-0: the start
+    return (np.maximum.reduceat(windows, bounds[:-1]) & 0xFFFFFFFF) - pairs.starts
 
 
 def _ungapped_scores(equal: np.ndarray, masked: np.ndarray, pairs: Sequences) -> np.ndarray:
     """The best local score without gaps."""
-    gains = (equal & ~masked).view(np.int8) * np.int8(MATCH) + (~equal).view(np.int8) * np.int8(MISMATCH)
+    gains = (equal & ~masked).view(np.int8) * np.int8(MATCH_SCORE)
+    gains += (~equal).view(np.int8) * np.int8(MISMATCH_SCORE)
     steps = gains.astype(np.int32)
-    steps[pairs.starts[1:]] -= (MATCH * pairs.lengths[:-1]).astype(np.int32)  # no run may carry into the next pair
+    # No run may carry into the next pair.
+    steps[pairs.starts[1:]] -= (MATCH_SCORE * pairs.lengths[:-1]).astype(np.int32)
     total = np.cumsum(steps, dtype=np.int32)
     return np.maximum.reduceat(total - np.minimum.accumulate(total - gains), pairs.starts)

@@ -4,7 +4,7 @@ import numpy as np
 
 from seqleak.dna.hashing import GOLDEN, mix
 from seqleak.dna.kmers import Seed, starts_within
-from seqleak.dna.sequences import ADAPTER, Sequences, ranks_within, stretch_sums
+from seqleak.dna.sequences import ADAPTER, Sequences, ranks_within, segment_sums
 
 MAX_OCCURRENCES = 16  # of one k-mer in a target, that are tried as diagonals
 
@@ -17,15 +17,15 @@ def shared_kmers(queries: Sequences, targets: Sequences, k: int) -> dict[str, np
     pairs = len(queries)
     offsets = np.concatenate([queries.starts, targets.offsets + len(queries.raw)])
     both = Sequences(np.concatenate([queries.raw, targets.raw]), offsets)
-    found = Seed.solid(k).find(both)
-    bounds = np.searchsorted(found.positions, offsets)  # of each sequence's k-mers
+    seeds = Seed.solid(k).find(both)
+    bounds = np.searchsorted(seeds.positions, offsets)  # of each sequence's k-mers
     totals, asked = np.diff(bounds), bounds[pairs]
     pair = np.repeat(np.tile(np.arange(pairs, dtype=np.int32), 2), totals)
-    last = last_equal(found.codes * GOLDEN + pair.astype(np.uint64))  # in the target, if that has the k-mer
+    last = last_equal(seeds.codes * GOLDEN + pair.astype(np.uint64))  # in the target, if that has the k-mer
     in_query = np.zeros(len(last), bool)
     in_query[last[:asked]] = True
     is_last = last == np.arange(len(last))
-    only_query, shared = np.split(stretch_sums(in_query, bounds), 2)
+    only_query, shared = np.split(segment_sums(in_query, bounds), 2)
 
     # Each occurrence of a shared k-mer in the query, beside its occurrences in the target.
     query_side = np.flatnonzero(last[:asked] >= asked)
@@ -33,20 +33,20 @@ def shared_kmers(queries: Sequences, targets: Sequences, k: int) -> dict[str, np
     repeats = asked + np.flatnonzero(~is_last[asked:])
     more_query, more_target = _beside_repeats(last, query_side, repeats[in_query[last[repeats]]])
     query_side, target_side = np.append(query_side, more_query), np.append(target_side, more_target)
-    reverse = found.reverse.take(query_side) != found.reverse.take(target_side)
-    its_pair, ours, theirs = pair.take(query_side), found.positions.take(query_side), found.positions.take(target_side)
+    reverse = seeds.reverse.take(query_side) != seeds.reverse.take(target_side)
+    its_pair, ours, theirs = pair.take(query_side), seeds.positions.take(query_side), seeds.positions.take(target_side)
 
-    # Neighbouring k-mers mostly lie on one diagonal, so only the first of each such run is placed.
+    # Neighbouring k-mers mostly lie on one diagonal, so only the first of each such run gets its offset.
     line = np.where(reverse, -1 - theirs - ours, theirs - ours)
     firsts = np.flatnonzero((np.diff(line, prepend=0) != 0) | (np.diff(its_pair, prepend=-1) != 0))
     its_pair, reverse = its_pair[firsts], reverse[firsts]
-    query_place = ours[firsts] - offsets[its_pair]
-    query_place = np.where(reverse, queries.lengths[its_pair] - k - query_place, query_place)
-    offset = theirs[firsts] - offsets[its_pair + pairs] - query_place
+    query_position = ours[firsts] - offsets[its_pair]
+    query_position = np.where(reverse, queries.lengths[its_pair] - k - query_position, query_position)
+    offset = theirs[firsts] - offsets[its_pair + pairs] - query_position
     return {
         "shared": shared,
         "query_distinct": only_query + shared,
-        "target_distinct": stretch_sums(is_last, bounds)[pairs:],
+        "target_distinct": segment_sums(is_last, bounds)[pairs:],
         "query_kmers": totals[:pairs],
         "target_kmers": totals[pairs:],
         **_best_diagonals(pairs, its_pair, reverse, offset, np.diff(firsts, append=len(line))),
@@ -54,16 +54,16 @@ def shared_kmers(queries: Sequences, targets: Sequences, k: int) -> dict[str, np
 
 
 def last_equal(keys: np.ndarray) -> np.ndarray:
-    """For each key, the place of the last key that equals it. A hash table does this three times faster than a sort."""
+    """For each key, the index of the last key that equals it. A hash table does this three times faster than a sort."""
     bits = len(keys).bit_length() + 1
     slots = keys * GOLDEN
     slots >>= np.uint64(64 - bits)
     table = np.empty(1 << bits, np.int32)
     table[slots.view(np.int64)] = np.arange(len(keys), dtype=np.int32)
     last = table.take(slots.view(np.int64)).astype(np.int64)
-    ousted = np.flatnonzero(keys.take(last) != keys)
-    if len(ousted):
-        last[ousted] = ousted[last_equal(mix(keys[ousted]))]
+    collided = np.flatnonzero(keys.take(last) != keys)
+    if len(collided):
+        last[collided] = collided[last_equal(mix(keys[collided]))]
     return last
 
 
@@ -82,16 +82,22 @@ def _beside_repeats(last: np.ndarray, query_side: np.ndarray, repeats: np.ndarra
 def _best_diagonals(
     pairs: int, pair: np.ndarray, reverse: np.ndarray, offset: np.ndarray, kmers: np.ndarray
 ) -> dict[str, np.ndarray]:
+    """Per pair, the diagonal with most k-mers.
+
+    Bits 31-1 hold the offset plus a bias that keeps it positive, and bit 0 the strand. Above them, bits 63-32 hold the
+    pair in `diagonals`, and the number of k-mers in `votes` and `best`.
+    """
     bias = 1 << 30
-    diagonals, which = np.unique(pair.astype(np.int64) << 32 | (offset + bias) << 1 | reverse, return_inverse=True)
+    diagonals, which = np.unique((pair.astype(np.int64) << 32) | ((offset + bias) << 1) | reverse, return_inverse=True)
+    votes = (np.bincount(which, kmers).astype(np.int64) << 32) | (diagonals & 0xFFFFFFFF)
     best = np.full(pairs, bias << 1, np.int64)
-    np.maximum.at(best, diagonals >> 32, np.bincount(which, kmers).astype(np.int64) << 32 | diagonals & 0xFFFFFFFF)
-    return {"on_diagonal": best >> 32, "reverse": best & 1 == 1, "offset": ((best & 0xFFFFFFFF) >> 1) - bias}
+    np.maximum.at(best, diagonals >> 32, votes)
+    return {"on_diagonal": best >> 32, "reverse": (best & 1) == 1, "offset": ((best & 0xFFFFFFFF) >> 1) - bias}
 
 
 def base_identity(first: Sequences, second: Sequences) -> np.ndarray:
     """The share of equal bases in sequences of equal length. Adapters and N are left out."""
-    compared = ((first.raw | second.raw) & (ADAPTER | 0x1C)) == 0
+    compared = ((first.raw | second.raw) & (ADAPTER | 0x1C)) == 0  # 0x1C: the bits of any letter past T
     return first.sums(compared & (first.codes == second.codes)) / np.maximum(first.sums(compared), 1)
 
 

@@ -17,9 +17,9 @@ def pair_counts(sequences: Sequences) -> np.ndarray:
 
 def count_per_sequence(sequences: Sequences, codes: np.ndarray, size: int) -> np.ndarray:
     """How often each sequence has each of the per-base codes, which lie below `size`."""
-    places = np.repeat(np.arange(len(sequences)) * size, sequences.lengths)
-    places += codes
-    return np.bincount(places, minlength=len(sequences) * size).reshape(-1, size)
+    cells = np.repeat(np.arange(len(sequences)) * size, sequences.lengths)
+    cells += codes
+    return np.bincount(cells, minlength=len(sequences) * size).reshape(-1, size)
 
 
 def word_codes(sequences: Sequences, k: int) -> np.ndarray:

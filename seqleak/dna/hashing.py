@@ -10,7 +10,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 def mix(values: np.ndarray, salt: int = 0) -> np.ndarray:
     """The finaliser of SplitMix64: a one-to-one scrambling of 64-bit integers."""
-    mixed = values.astype(np.uint64) + np.uint64((salt + 1) * int(GOLDEN) % 2**64)
+    mixed = values.astype(np.uint64) + np.uint64(((salt + 1) * int(GOLDEN)) % 2**64)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
         mixed *= np.uint64(factor)
@@ -26,7 +26,7 @@ def combine(*columns: np.ndarray) -> np.ndarray:
 
 
 def hash_bytes(raw: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """One hash per stretch of a byte array, eight bytes at a time."""
+    """One hash per segment of a byte array, eight bytes at a time."""
     lengths = np.diff(offsets)
     counts = lengths // 8 + 1
     padded = np.concatenate([raw, np.zeros(8, np.uint8)])
@@ -34,7 +34,7 @@ def hash_bytes(raw: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     ranks = ranks_within(counts)
     words = unaligned[np.repeat(offsets[:-1], counts) + 8 * ranks]
     ends = np.cumsum(counts)
-    words[ends - 1] &= (np.uint64(1) << (lengths % 8 * 8).astype(np.uint64)) - np.uint64(1)
+    words[ends - 1] &= (np.uint64(1) << ((lengths % 8) * 8).astype(np.uint64)) - np.uint64(1)
     words += (ranks.view(np.uint64) + np.uint64(1)) * GOLDEN
     return combine(np.add.reduceat(mix(words), ends - counts), lengths) if len(lengths) else words
 

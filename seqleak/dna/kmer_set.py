@@ -8,7 +8,7 @@ from seqleak.dna.sequences import Sequences, offsets_of, ranks_within
 
 # A k-mer sets up to five bits of one word of the filter, so that a look-up touches memory once.
 _PATTERN_BITS = 12
-_PATTERNS = np.bitwise_or.reduce(np.uint64(1) << mix(np.arange(5 << _PATTERN_BITS)).reshape(5, -1) % np.uint64(64))
+_PATTERNS = np.bitwise_or.reduce(np.uint64(1) << (mix(np.arange(5 << _PATTERN_BITS)).reshape(5, -1) % np.uint64(64)))
 _BATCH = 1 << 16
 
 
@@ -37,31 +37,31 @@ class KmerSet:
     def index(self, codes: np.ndarray) -> np.ndarray:
         """The number of each canonical k-mer in the set, or -1."""
         keys = codes * GOLDEN
-        places = self._bucket_starts.take((keys >> np.uint64(64 - self._address_bits)).view(np.int64)).astype(np.intp)
+        slots = self._bucket_starts.take((keys >> np.uint64(64 - self._address_bits)).view(np.int64)).astype(np.intp)
         behind = np.arange(len(keys))
-        while len(
-            behind := behind[(self._keys.take(places[behind]) < keys[behind]) & (places[behind] < len(self) - 1)]
-        ):
-            places[behind] += 1
-        return np.where(self._keys.take(places) == keys, places, -1)
+        while len(behind := behind[(self._keys.take(slots[behind]) < keys[behind]) & (slots[behind] < len(self) - 1)]):
+            slots[behind] += 1
+        return np.where(self._keys.take(slots) == keys, slots, -1)
 
     def search(self, sequences: Sequences) -> np.ndarray:
         """The numbers of the set's k-mers that occur in the sequences, on either strand."""
         codes = forward_codes(sequences.raw, self.k)
         words, bits = self._words_and_bits(codes)
-        codes = codes[np.flatnonzero((self._filter.take(words) & bits == bits) & clean_starts(sequences, self.k))]
+        codes = codes[np.flatnonzero(((self._filter.take(words) & bits) == bits) & clean_starts(sequences, self.k))]
         numbers = self.index(np.minimum(codes, _other_strand(codes, self.k)))
         return numbers[numbers >= 0]
 
     def _words_and_bits(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        hashes = (codes * GOLDEN >> np.uint64(64 - self._address_bits - _PATTERN_BITS)).view(np.int64)
+        """The top bits of the hash choose a word of the filter, and the next _PATTERN_BITS its bits to set."""
+        hashes = ((codes * GOLDEN) >> np.uint64(64 - self._address_bits - _PATTERN_BITS)).view(np.int64)
         return hashes >> _PATTERN_BITS, _PATTERNS.take(hashes & (len(_PATTERNS) - 1))
 
 
 def _other_strand(codes: np.ndarray, k: int) -> np.ndarray:
+    """Flip the bits, then reverse the bytes, the halves of each byte and the bases of each half."""
     words = (~codes).byteswap()
     for width, mask in ((4, np.uint64(0x0F0F0F0F0F0F0F0F)), (2, np.uint64(0x3333333333333333))):
-        words = (words >> np.uint64(width)) & mask | (words & mask) << np.uint64(width)
+        words = ((words >> np.uint64(width)) & mask) | ((words & mask) << np.uint64(width))
     return words >> np.uint64(64 - 2 * k)
 
 

@@ -55,12 +55,13 @@ class Packed:
             bases = bases.view(np.uint64)[::-1].byteswap().view(np.uint8)
         else:
             bases[: self.size] = raw & 3
-        quads = (bases.view("<u4") * np.uint32(0x40100401) >> 24).astype(np.uint8)  # gathers four 2-bit fields
+        # The product moves the bases at bits 0, 8, 16 and 24 to bits 30, 28, 26 and 24: one byte, first base highest.
+        quads = ((bases.view("<u4") * np.uint32(0x40100401)) >> 24).astype(np.uint8)
         self._words = quads.view(">u8").astype(np.uint64)
 
     def at(self, positions: np.ndarray) -> np.ndarray:
         index, shift = positions >> 5, (positions & 31).view(np.uint64) << np.uint64(1)
-        return self._words.take(index) << shift | self._words.take(index + 1) >> (np.uint64(64) - shift)
+        return (self._words.take(index) << shift) | (self._words.take(index + 1) >> (np.uint64(64) - shift))
 
 
 def words_of(raw: np.ndarray, width: int, other_strand: bool = False) -> np.ndarray:
@@ -84,7 +85,7 @@ def forward_codes(raw: np.ndarray, k: int) -> np.ndarray:
     return codes
 
 
-class Found(NamedTuple):
+class Occurrences(NamedTuple):
     positions: np.ndarray  # in the flat array, ascending
     codes: np.ndarray  # the smaller of the two strands' codes
     reverse: np.ndarray  # whether that is the other strand's
@@ -106,26 +107,27 @@ class Seed:
 
     @property
     def mask(self) -> int:
+        """Two set bits for each base that must match, first base highest."""
         return int(self.pattern.replace("1", "3"), 4)
 
     def everywhere(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The canonical code at each position, and whether it is the other strand's. Only clean starts count."""
         return self._canonical(forward_codes(raw, self.span), words_of(raw, 32, other_strand=True))
 
-    def at(self, raw: np.ndarray, positions: np.ndarray) -> Found:
+    def at(self, raw: np.ndarray, positions: np.ndarray) -> Occurrences:
         forward = Packed(raw).at(positions)
         backward = Packed(raw, reverse_complement=True).at(len(raw) - self.span - positions)
         shift = np.uint64(64 - 2 * self.span)
-        return Found(positions, *self._canonical(forward >> shift, backward >> shift))
+        return Occurrences(positions, *self._canonical(forward >> shift, backward >> shift))
 
-    def find(self, sequences: Sequences, scale: int = 1) -> Found:
+    def find(self, sequences: Sequences, scale: int = 1) -> Occurrences:
         """The seeds without a masked base. One in `scale` is kept, the same ones wherever they occur."""
         wanted = clean_starts(sequences, self.span)
         if scale > 1:
             return self.at(sequences.raw, np.flatnonzero(wanted & self.sampled(sequences.raw, scale)))
         positions = np.flatnonzero(wanted)
         codes, reverse = self.everywhere(sequences.raw)
-        return Found(positions, codes.take(positions), reverse.take(positions))
+        return Occurrences(positions, codes.take(positions), reverse.take(positions))
 
     def sampled(self, raw: np.ndarray, scale: int) -> np.ndarray:
         """A hash of only the seed's first and last eight bases decides, as 16-bit arithmetic is far faster."""
@@ -133,7 +135,7 @@ class Seed:
         total = np.zeros(len(raw), np.uint16)
         for other_strand, start in ((False, 0), (True, self.span - 8)):
             mixed = words_of(padded, 8, other_strand)[start : start + len(raw)]
-            mixed &= np.uint16(self.mask >> 2 * self.span - 16)
+            mixed &= np.uint16(self.mask >> (2 * self.span - 16))
             mixed += np.uint16(0x79B9)
             mixed *= np.uint16(0x9E37)
             mixed ^= mixed >> 7
@@ -143,13 +145,13 @@ class Seed:
 
     def slots(self, raw: np.ndarray, bits: int) -> np.ndarray:
         """A hash of the seed at each position, as it is written."""
-        words, mask = words_of(np.append(raw, np.zeros(16, np.uint8)), 16), self.mask << 64 - 2 * self.span
+        words, mask = words_of(np.append(raw, np.zeros(16, np.uint8)), 16), self.mask << (64 - 2 * self.span)
         mixed = np.zeros(len(raw), np.uint32)
         for half, its_mask in ((words[:-16], mask >> 32), (words[16:], mask & 0xFFFFFFFF)):
             mixed += half & np.uint32(its_mask)
             mixed ^= mixed >> 15
             mixed *= np.uint32(0x9E3779B1)
-        return mixed >> 32 - bits
+        return mixed >> (32 - bits)
 
     def _canonical(self, forward: np.ndarray, backward: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         forward &= np.uint64(self.mask)

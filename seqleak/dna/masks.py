@@ -9,7 +9,7 @@ from seqleak.dna.sequences import ADAPTER, SIMPLE, Sequences
 WORD = 12  # adapters are found as chains of words this long
 SIMPLE_REPEAT = 20  # the shortest masked run of a unit of 1 to 6 bases
 FAMILY_COVER = 0.75  # shared words that cover this much of a sequence make it a relative, not a library member
-COMMON = 0.25  # an adapter without a fixed place must be in this share of the sequences
+COMMON = 0.25  # an adapter without a fixed offset must be in this share of the sequences
 
 
 def flag_simple_repeats(sequences: Sequences) -> Sequences:
@@ -33,7 +33,8 @@ def find_adapters(sample: Sequences) -> np.ndarray | None:
     """A table of all words that says which belong to an adapter, on either strand; None when there is no adapter.
 
     Words that follow each other in most of their occurrences form a chain. A chain is an adapter when it is frequent,
-    keeps its distance from one end (or is in very many sequences), and its holders have little else in common.
+    keeps its distance from one end (or is in very many sequences), and the sequences that carry it have little else
+    in common.
     """
     frequent = int(np.clip(len(sample) // 20, 10, 50))
     words = _repeated_words(sample, frequent)
@@ -42,37 +43,38 @@ def find_adapters(sample: Sequences) -> np.ndarray | None:
     words = words.with_columns(chain=_chain_of(words))
     chains = (
         words.group_by("chain", "word")
-        .agg(holders=pl.col("holder").n_unique(), fixed=pl.max_horizontal(_modal("ahead"), _modal("behind")))
+        .agg(carriers=pl.col("carrier").n_unique(), fixed=pl.max_horizontal(_modal("ahead"), _modal("behind")))
         .group_by("chain")
-        .agg(pl.col("holders", "fixed").median(), size=pl.len().cast(pl.Int64))
+        .agg(pl.col("carriers", "fixed").median(), size=pl.len().cast(pl.Int64))
         .filter(pl.col("size") > 1)  # a lone word is an adapter's end with a chance base after it
     )
     suspects = chains.filter(
-        pl.col("holders") >= frequent, (pl.col("fixed") >= 0.5) | (pl.col("holders") >= COMMON * len(sample))
+        pl.col("carriers") >= frequent, (pl.col("fixed") >= 0.5) | (pl.col("carriers") >= COMMON * len(sample))
     )
-    held = words.select("chain", "holder", "length").unique().join(chains, on="chain")
+    carried = words.select("chain", "carrier", "length").unique().join(chains, on="chain")
     # Much rarer chains are the library's inserts, which must not make its adapter look like part of a family.
     adapters = (
-        held.join(suspects, on="chain", how="semi")
-        .join(held, on="holder")
-        .filter(3 * pl.col("holders_right") >= pl.col("holders"))
-        .group_by("chain", "holder")
+        carried.join(suspects, on="chain", how="semi")
+        .join(carried, on="carrier")
+        .filter(3 * pl.col("carriers_right") >= pl.col("carriers"))
+        .group_by("chain", "carrier")
         .agg(relative=(pl.col("size_right") + WORD - 1).sum() >= FAMILY_COVER * pl.col("length").first())
         .group_by("chain")
         .agg(pl.col("relative").mean())
         .filter(pl.col("relative") < 0.5)
     )
-    found = words.join(adapters, on="chain", how="semi")["word"].unique().to_numpy()
-    if not len(found):
+    adapter_words = words.join(adapters, on="chain", how="semi")["word"].unique().to_numpy()
+    if not len(adapter_words):
         return None
     table = np.zeros(4**WORD, bool)
-    table[found] = True
-    table[sum((3 - (found >> 2 * place & 3)) << 2 * (WORD - 1 - place) for place in range(WORD))] = True
+    table[adapter_words] = True
+    complements = (3 - ((adapter_words >> (2 * base)) & 3) for base in range(WORD))  # from the last base to the first
+    table[sum(code << (2 * (WORD - 1 - base)) for base, code in enumerate(complements))] = True
     return table
 
 
 def _words(sequences: Sequences) -> np.ndarray:
-    return words_of(sequences.raw, 16) >> 32 - 2 * WORD
+    return words_of(sequences.raw, 16) >> (32 - 2 * WORD)
 
 
 def _modal(column: str) -> pl.Expr:
@@ -90,9 +92,9 @@ def _repeated_words(sample: Sequences, frequent: int) -> pl.DataFrame | None:
     bar = max(3, frequent // 4)
     kept = np.isin(codes, ordered[bar - 1 :][ordered[bar - 1 :] == ordered[: 1 - bar]], kind="table")
     positions = positions[kept]
-    holder = sample.owners(positions)
-    ahead, behind = positions - sample.starts[holder], sample.offsets[holder + 1] - positions
-    columns = {"position": positions, "word": codes[kept], "holder": holder, "ahead": ahead, "behind": behind}
+    carrier = sample.owners(positions)
+    ahead, behind = positions - sample.starts[carrier], sample.offsets[carrier + 1] - positions
+    columns = {"position": positions, "word": codes[kept], "carrier": carrier, "ahead": ahead, "behind": behind}
     return pl.DataFrame({**columns, "length": ahead + behind})
 
 

@@ -1,7 +1,8 @@
 """Many sequences in one flat array, a byte per base.
 
 Bits 0-4 of a byte index LETTERS, so that A, C, G and T are 0 to 3 and a complement is `3 - code`. The upper bits are
-flags. A byte below 4 is therefore a plain base that may serve as evidence.
+flags: 5 for a simple repeat, 6 for an adapter and 7 for lower case. A byte below 4 is therefore a plain base that may
+serve as evidence.
 """
 
 from dataclasses import dataclass
@@ -57,7 +58,7 @@ def ranks_within(counts: np.ndarray) -> np.ndarray:
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], counts)
 
 
-def stretch_sums(values: np.ndarray, offsets: np.ndarray, dtype: type = np.int32) -> np.ndarray:
+def segment_sums(values: np.ndarray, offsets: np.ndarray, dtype: type = np.int32) -> np.ndarray:
     """The sum of the values from each offset to the next."""
     totals: np.ndarray = np.zeros(len(offsets) - 1, dtype)
     filled = offsets[1:] > offsets[:-1]
@@ -113,7 +114,7 @@ class Sequences:
 
     def sums(self, per_base: np.ndarray, dtype: type = np.int32) -> np.ndarray:
         """The sum of a per-base array over each sequence."""
-        return stretch_sums(per_base, self.offsets, dtype)
+        return segment_sums(per_base, self.offsets, dtype)
 
     def owners(self, positions: np.ndarray) -> np.ndarray:
         """The sequence that holds each of the ascending positions."""
@@ -129,12 +130,12 @@ class Sequences:
 
 
 def gather(raw: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> Sequences:
-    """Copy any stretches of a flat array, side by side."""
+    """Copy any segments of a flat array, side by side."""
     offsets = offsets_of(lengths)
     copy = np.empty(offsets[-1], np.uint8)
     left = np.flatnonzero(lengths)
     while len(left):
-        # Bytes move in blocks as wide as the shortest stretch; a stretch's last block overlaps the one before it.
+        # Bytes move in blocks as wide as the shortest segment; a segment's last block overlaps the one before it.
         width = int(lengths[left].min())
         similar = lengths[left] < 16 * width
         some, left = left[similar], left[~similar]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqleak.stats.scores import ratio
+from seqleak.stats.ratios import ratio_or_zero
 from seqleak.stats.weighted import Scorer, class_sums, scorer
 
 _DRAWN_AT_ONCE = 1 << 21  # weights
@@ -69,7 +69,7 @@ def _reweigher(classes: np.ndarray, cells: np.ndarray) -> Callable[[np.ndarray],
 
     def reweigh(weights: np.ndarray) -> np.ndarray:
         own = weights[:, cells]
-        factors = ratio(class_sums(weights, classes, size), class_sums(own, classes[cells], size))
+        factors = ratio_or_zero(class_sums(weights, classes, size), class_sums(own, classes[cells], size))
         return own * factors[:, classes[cells]]
 
     return reweigh

@@ -11,7 +11,7 @@ from seqleak.dna.hashing import combine, mix
 from seqleak.dna.sequences import LOWER, N, Sequences
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.table import scan, sequence_items
-from seqleak.stats.scores import ratio
+from seqleak.stats.ratios import ratio_or_zero
 
 Features = dict[str, np.ndarray]
 FeatureGroup = Callable[[Workspace, int], Features]  # of a workspace and an element
@@ -125,7 +125,7 @@ def meanings(workspace: Workspace) -> dict[str, str]:
 
 
 def _share(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    return ratio(counts, totals).astype(np.float32)
+    return ratio_or_zero(counts, totals).astype(np.float32)
 
 
 @dataclass(frozen=True)

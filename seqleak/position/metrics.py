@@ -22,7 +22,8 @@ from seqleak.position.results import (
     summary,
 )
 from seqleak.position.sample import Sample
-from seqleak.position.tallies import Tally, precisions, ratio, sums, wins
+from seqleak.position.tallies import Tally, precisions, sums, wins
+from seqleak.stats.ratios import ratio_or_nan
 
 
 def auroc(y: Any, score: Any, groups: Any = None, *, resample: Resample | None = None) -> Metric:
@@ -112,15 +113,15 @@ def explained_share(
     sample, stratum, (values,) = _scored(y, groups, resample, aggregate, strata, score=score)
     size, positives = sample.sizes[sample.group], sample.positives[sample.group]
     _, cell, cell_size = np.unique(crossed(sample.group, stratum), return_inverse=True, return_counts=True)
-    rate = ratio(np.bincount(cell, sample.positive)[cell] - sample.positive, cell_size[cell] - 1)
+    rate = ratio_or_nan(np.bincount(cell, sample.positive)[cell] - sample.positive, cell_size[cell] - 1)
     rate = np.where(np.isnan(rate), positives / size, rate)  # an item alone in its stratum gets the genome's rate
     centred = (rank(sample, values).doubled - size) / 2 * sample.mixed[sample.group]
     pairs = positives * (size - positives) / size
     # The centred ranks sum to zero, so centring the labels changes only the replicates: it steadies them.
     whole, part = (sums(sample, (labels - positives / size) * centred, pairs) for labels in (sample.positive, rate))
     excess = whole.values(sample)
-    share, flags = reportable(0.5 + excess, ratio(part.values(sample), np.maximum(excess, 0)))
-    per_group = ratio(part.per_group, np.where(whole.per_group > MARGIN, whole.per_group, 0))
+    share, flags = reportable(0.5 + excess, ratio_or_nan(part.values(sample), np.maximum(excess, 0)))
+    per_group = ratio_or_nan(part.per_group, np.where(whole.per_group > MARGIN, whole.per_group, 0))
     return result(sample, share, per_group, flags=",".join(flags))
 
 
@@ -172,7 +173,7 @@ def within_auc_ovr(
         values.append(wins(sample, rank(sample, score, stratum)).values(sample))
         dropped = max(dropped, sample.dropped)
     each = np.array(values)
-    macro = ratio(np.nansum(each, axis=0), np.isfinite(each).sum(axis=0))
+    macro = ratio_or_nan(np.nansum(each, axis=0), np.isfinite(each).sum(axis=0))
     per_class = pl.DataFrame({"class": classes, "value": each[:, 0]}, nan_to_null=True)
     return Metric(float(macro[0]), percentile_interval(macro[1:]), per_class, {"n_dropped": dropped})
 

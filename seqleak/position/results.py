@@ -9,7 +9,8 @@ import polars as pl
 from seqleak.position.ranks import Ranks, rank
 from seqleak.position.resample import percentile_interval
 from seqleak.position.sample import Sample
-from seqleak.position.tallies import Tally, ratio, wins
+from seqleak.position.tallies import Tally, wins
+from seqleak.stats.ratios import ratio_or_nan
 
 MARGIN = 0.02  # a share is reported only for an AUROC that is further than this above chance
 MAX_AT_CHANCE = 0.025  # of the replicates, for a share to have an interval
@@ -101,7 +102,7 @@ def share_bounds(sample: Sample, raw: Tally, within: Tally, equalized: Tally) ->
 
 def lost_share(raw: np.ndarray, without: np.ndarray) -> np.ndarray:
     """The share of the AUROC above chance that is gone without position; NaN where there is none to lose."""
-    return 1 - ratio(without - 0.5, np.maximum(raw - 0.5, 0))
+    return 1 - ratio_or_nan(without - 0.5, np.maximum(raw - 0.5, 0))
 
 
 def reportable(raw: np.ndarray, share: np.ndarray) -> tuple[np.ndarray, list[str]]:

@@ -12,6 +12,7 @@ from seqleak.position.arguments import renumbered
 from seqleak.position.blocks import Fraction, resampled_precision, resampled_sums, resampled_wins
 from seqleak.position.ranks import Ranks, crossed
 from seqleak.position.sample import Sample
+from seqleak.stats.ratios import ratio_or_nan
 
 Resampler = Callable[[np.ndarray, np.ndarray, np.ndarray], Fraction]  # of block counts, item blocks and item numbers
 
@@ -25,7 +26,7 @@ class Tally:
 
     @property
     def per_group(self) -> np.ndarray:
-        return ratio(self.numerator[0], self.denominator[0])
+        return ratio_or_nan(self.numerator[0], self.denominator[0])
 
     def minus(self, other: "Tally") -> "Tally":
         """The difference from another score's tally over the same comparisons."""
@@ -35,16 +36,12 @@ class Tally:
         """The estimate over all genomes, followed by its bootstrap replicates."""
         above, below = self.numerator, self.denominator
         if (aggregate or sample.aggregate) == "mean":
-            above, below = np.nan_to_num(ratio(above, below)), (below > 0).astype(np.float64)
-        values = ratio(above.sum(axis=1), below.sum(axis=1))
+            above, below = np.nan_to_num(ratio_or_nan(above, below)), (below > 0).astype(np.float64)
+        values = ratio_or_nan(above.sum(axis=1), below.sum(axis=1))
         if sample.resample is None or sample.block is not None:
             return values
         drawn = (np.einsum("rg,g->r", sample.resample.counts, part[0]) for part in (above, below))
-        return np.concatenate([values, ratio(*drawn)])
-
-
-def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below != 0)
+        return np.concatenate([values, ratio_or_nan(*drawn)])
 
 
 def wins(sample: Sample, ranks: Ranks) -> Tally:

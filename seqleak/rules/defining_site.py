@@ -11,7 +11,7 @@ from seqleak.items.table import items
 from seqleak.rules.problems import Problem, problems
 from seqleak.rules.sites import Site, SiteMatrix, class_groups
 from seqleak.stats.chance import ALPHA, hypergeometric_p
-from seqleak.stats.scores import ratio
+from seqleak.stats.ratios import ratio_or_zero
 
 MIN_ON_TEST = 0.9
 _MAX_CLASSES = 64
@@ -57,7 +57,7 @@ def _find(problem: Problem) -> DefiningSite | None:
     owners, sites = np.nonzero(common[:-1])
     if not len(sites):
         return None
-    weights = ratio(totals, sizes)
+    weights = ratio_or_zero(totals, sizes)
     holders = np.einsum("g,gs", weights, counts)
     elsewhere = (holders[sites] - counts[owners, sites] * weights[owners]) / (totals.sum() - totals[owners])
     best = np.lexsort((-counts[owners, sites] / sizes[owners], elsewhere.round(9)))[0]
@@ -65,7 +65,7 @@ def _find(problem: Problem) -> DefiningSite | None:
 
     held = site.held_by(workspace, problem.test[problem.scored])
     own = problem.test_truth == classes[owner]
-    test_share = float(ratio(held[own].sum(), own.sum()))
+    test_share = float(ratio_or_zero(held[own].sum(), own.sum()))
     lacking, others = int((~held & ~own).sum()), int((~own).sum())
     tries = 1 if problem.label is None else len(items(workspace).labels.classes)
     tries *= counts[:-1].size if problem.within_test else 1  # the site was chosen on the very items that test it

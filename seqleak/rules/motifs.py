@@ -10,7 +10,8 @@ from seqleak.rules import plots
 from seqleak.rules.fits import NO_FOLD, Answers, Fit, class_table, cut_scores, outside
 from seqleak.rules.problems import Problem
 from seqleak.rules.sites import Site, SiteMatrix, class_groups
-from seqleak.stats.scores import Margins, ratio
+from seqleak.stats.ratios import ratio_or_zero
+from seqleak.stats.scores import Margins
 
 MAX_SITES = 4
 _CELLS = 2**MAX_SITES  # a table cannot name more classes than this, so only as many take part in choosing its sites
@@ -94,7 +95,7 @@ def _table_auroc(tables: np.ndarray) -> np.ndarray:
     """2 AUROC - 1 of tables (by cells, by two classes) whose cells are ranked by their share of class 1."""
     negatives, positives = tables[..., 0], tables[..., 1]
     pairs = positives[:, :, None] * negatives[:, None, :]
-    return ratio(np.abs(pairs - pairs.swapaxes(1, 2)).sum((1, 2)) / 2, pairs.sum((1, 2)))
+    return ratio_or_zero(np.abs(pairs - pairs.swapaxes(1, 2)).sum((1, 2)) / 2, pairs.sum((1, 2)))
 
 
 def _table_mcc(tables: np.ndarray) -> np.ndarray:
@@ -108,7 +109,7 @@ def _fill(table: np.ndarray, problem: Problem) -> Answers:
     totals = table.sum(0)
     if not problem.binary:
         return Answers(np.where(table.any(1), table.argmax(1), totals.argmax()).astype(np.int32))
-    rates = (table[:, 1] + ratio(totals[1], totals.sum())) / (table.sum(1) + 1)
+    rates = (table[:, 1] + ratio_or_zero(totals[1], totals.sum())) / (table.sum(1) + 1)
     order = np.argsort(rates, kind="stable")
     predicted = np.full(len(table), totals.argmax(), np.int32)
     if (scores := cut_scores(table[order])).any():

@@ -9,7 +9,7 @@ import numpy as np
 from seqleak.rules import plots
 from seqleak.rules.fits import Answers, Fit, class_table, cut_scores, outside
 from seqleak.rules.problems import Problem
-from seqleak.stats.scores import ratio
+from seqleak.stats.ratios import ratio_or_zero
 
 SAMPLE = 100_000
 BINS = 64
@@ -97,7 +97,7 @@ def _binned(problem: Problem, levels: np.ndarray, truth: np.ndarray) -> tuple[np
     ends = bin_ends(np.bincount(levels, None if problem.regression else problem.weights[truth]), count)
     bins = np.concatenate([[0], np.cumsum(ends)])[levels]
     if problem.regression:
-        return np.flatnonzero(ends), ratio(np.bincount(bins, truth), np.bincount(bins))
+        return np.flatnonzero(ends), ratio_or_zero(np.bincount(bins, truth), np.bincount(bins))
     return np.flatnonzero(ends), class_table(problem, bins, truth, bins.max() + 1).argmax(1).astype(np.int32)
 
 

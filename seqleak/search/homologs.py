@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.dna.align import MATCH, significant_score
+from seqleak.dna.align import MATCH_SCORE, significant_score
 from seqleak.dna.hashing import combine
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import Sequences, batch_bounds
@@ -49,7 +49,7 @@ def seed_plan(workspace: Workspace) -> SeedPlan:
     own = distinct.core[:, 1] - distinct.core[:, 0]
     # Rounded, so that dropping a few items seldom changes what counts as a hit.
     bases = 2.0 ** np.ceil(np.log2(max(own.sum(), 1)))
-    searchable = MATCH * own >= significant_score(own, bases)
+    searchable = MATCH_SCORE * own >= significant_score(own, bases)
     # A seed then matches by chance less than once in two, however large the task.
     weight = int(np.clip(np.ceil(np.log2(4 * bases) / 2), 10, 20))
     seeds = tuple(spaced_seed(weight, half) for half in HALF_PATTERNS[: 2 if own.sum() <= TWO_SEED_BASES else 1])
@@ -130,7 +130,7 @@ def find_homologs(workspace: Workspace, search: Search, matches: pl.DataFrame) -
     """
     core, plan = distinct_sequences(workspace).core, seed_plan(workspace)
     exact = copies(workspace, search.among(queries=plan.searchable))
-    own = pl.Series(MATCH * np.diff(core[exact["query"].to_numpy()]).ravel(), dtype=pl.Float64)
+    own = pl.Series(MATCH_SCORE * np.diff(core[exact["query"].to_numpy()]).ravel(), dtype=pl.Float64)
     found = [exact.select("query", "target", identity=1.0, cover=1.0, score=own, reverse="reverse", offset="offset")]
     close = matches.filter(pl.col("containment") >= CLOSE_MATCH).join(exact, on=search.owner, how="anti")
     close = close.sort("shared", "query", "target").unique(search.owner, keep="last", maintain_order=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from seqleak.dna.hashing import GOLDEN
-from seqleak.dna.kmers import Found, Seed, clean_starts
+from seqleak.dna.kmers import Occurrences, Seed, clean_starts
 from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.shuffle import (
     Columns,
@@ -28,7 +28,7 @@ from seqleak.items.table import BATCH_BASES
 
 BUCKET_POSTINGS = 1 << 20
 CHUNK_POSTINGS = 1 << 21
-Extract = Callable[[Sequences], Found]
+Extract = Callable[[Sequences], Occurrences]
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def seed_index(workspace: Workspace, seed: Seed, scale: int | None, dense: np.nd
     return build_index(workspace, partial(_sampled_or_wanted, seed, scale, wanted), seed.span, expected, once)
 
 
-def _sampled_or_wanted(seed: Seed, scale: int | None, wanted: np.ndarray, batch: Sequences) -> Found:
+def _sampled_or_wanted(seed: Seed, scale: int | None, wanted: np.ndarray, batch: Sequences) -> Occurrences:
     keep = wanted.take(seed.slots(batch.raw, len(wanted).bit_length() - 1))
     if scale:
         keep |= seed.sampled(batch.raw, scale)

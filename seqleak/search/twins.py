@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.dna.compare import base_identity, words_in_place
-from seqleak.dna.kmers import Found, Packed, clean_starts
+from seqleak.dna.kmers import Occurrences, Packed, clean_starts
 from seqleak.dna.sequences import Sequences, batch_bounds, ranks_within
 from seqleak.engine.store import Store
 from seqleak.engine.workspace import Workspace, table
@@ -65,7 +65,7 @@ def _positional_twins(workspace: Workspace) -> pl.DataFrame:
     return _compared(workspace, candidates.unique(), least, MIN_WORDS)
 
 
-def _placed_words(size: int, strides: np.ndarray, counts: np.ndarray, batch: Sequences) -> Found:
+def _placed_words(size: int, strides: np.ndarray, counts: np.ndarray, batch: Sequences) -> Occurrences:
     """Keys of (length, offset, word). `strides` and `counts` say, for each length, which offsets are taken."""
     lengths = np.where(batch.lengths <= MAX_POSITIONAL, batch.lengths, 0)
     counts = counts[lengths]
@@ -74,7 +74,7 @@ def _placed_words(size: int, strides: np.ndarray, counts: np.ndarray, batch: Seq
     codes = Packed(batch.raw).at(positions) >> np.uint64(64 - 2 * size)
     codes |= (offset + np.repeat(lengths << 11, counts)).view(np.uint64) << np.uint64(40)
     clean = clean_starts(batch, size).take(positions)
-    return Found(positions[clean], codes[clean], np.zeros(np.count_nonzero(clean), bool))
+    return Occurrences(positions[clean], codes[clean], np.zeros(np.count_nonzero(clean), bool))
 
 
 def _compared(workspace: Workspace, pairs: pl.DataFrame, min_identity: float = 0, min_words: int = 0) -> pl.DataFrame:

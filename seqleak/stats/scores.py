@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqleak.stats.intervals import Interval, Z
+from seqleak.stats.ratios import ratio_or_zero
 
 _BOOTSTRAP_BUDGET = 1 << 20  # draws times confusion cells
 _MIN_DRAWS = 30
@@ -36,36 +37,31 @@ class Margins:
         n = self.true.sum(-1)
         covariance = n * self.correct.sum(-1) - (self.true * self.predicted).sum(-1)
         variances = (n**2 - (self.true**2).sum(-1)) * (n**2 - (self.predicted**2).sum(-1))
-        return np.clip(ratio(covariance, np.sqrt(np.maximum(variances, 0))), -1, 1)
+        return np.clip(ratio_or_zero(covariance, np.sqrt(np.maximum(variances, 0))), -1, 1)
 
     def accuracy(self) -> np.ndarray:
-        return ratio(self.correct.sum(-1), self.true.sum(-1))
+        return ratio_or_zero(self.correct.sum(-1), self.true.sum(-1))
 
     def macro_f1(self) -> np.ndarray:
         seen = self.true + self.predicted
-        return ratio(ratio(2 * self.correct, seen).sum(-1), (seen > 0).sum(-1))
+        return ratio_or_zero(ratio_or_zero(2 * self.correct, seen).sum(-1), (seen > 0).sum(-1))
 
     def macro_auroc(self) -> np.ndarray:
         """The mean AUROC of each class against the rest, for answers without a score."""
         others = self.true.sum(-1, keepdims=True) - self.true
         defined = (self.true > 0) & (others > 0)
-        gains = ratio(self.correct, self.true) - ratio(self.predicted - self.correct, others)
-        return 0.5 + ratio((gains * defined).sum(-1), 2 * defined.sum(-1))
+        gains = ratio_or_zero(self.correct, self.true) - ratio_or_zero(self.predicted - self.correct, others)
+        return 0.5 + ratio_or_zero((gains * defined).sum(-1), 2 * defined.sum(-1))
 
 
 Metric = Callable[[Margins], np.ndarray]
-
-
-def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """The quotient, or 0 where the divisor is 0."""
-    return np.divide(top, bottom, out=np.zeros(np.broadcast(top, bottom).shape), where=bottom != 0)
 
 
 def binary_mcc(hits: np.ndarray, called: np.ndarray, positives: np.ndarray, n: np.ndarray) -> np.ndarray:
     """MCC of calling some items positive, of which `hits` are."""
     hits, called, positives, n = (np.asarray(count, float) for count in (hits, called, positives, n))
     variances = called * (n - called) * (positives * (n - positives))  # weighted counts can round to just below 0
-    return ratio(n * hits - called * positives, np.sqrt(np.maximum(variances, 0)))
+    return ratio_or_zero(n * hits - called * positives, np.sqrt(np.maximum(variances, 0)))
 
 
 def mcc(truth: np.ndarray, predicted: np.ndarray) -> float:
@@ -93,8 +89,8 @@ def bootstrap(
     drawn = np.random.default_rng(seed).multinomial(len(truth), counts / len(truth), affordable)
 
     def per_class(classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        places = np.arange(affordable)[:, None] * size + classes
-        return np.bincount(places.ravel(), weights.ravel(), affordable * size).reshape(affordable, size)
+        bins = np.arange(affordable)[:, None] * size + classes
+        return np.bincount(bins.ravel(), weights.ravel(), affordable * size).reshape(affordable, size)
 
     scores = metric(
         Margins(per_class(rows, drawn), per_class(columns, drawn), per_class(rows, drawn * (rows == columns)))

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from seqleak.stats.scores import Margins, ratio
+from seqleak.stats.ratios import ratio_or_nan, ratio_or_zero
+from seqleak.stats.scores import Margins
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # weights -> a score per weighting
 
@@ -18,18 +19,14 @@ def scorer(metric: str, truth: np.ndarray, answers: np.ndarray) -> Scorer:
 
     def score(weights: np.ndarray) -> np.ndarray:
         scores = np.array([column(weights) for column in columns])
-        return _quotient(np.nansum(scores, 0), (~np.isnan(scores)).sum(0))
+        return ratio_or_nan(np.nansum(scores, 0), (~np.isnan(scores)).sum(0))
 
     return score
 
 
 def class_sums(weights: np.ndarray, classes: np.ndarray, size: int) -> np.ndarray:
-    places = np.arange(len(weights))[:, None] * size + classes
-    return np.bincount(places.ravel(), weights.ravel(), len(weights) * size).reshape(-1, size)
-
-
-def _quotient(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    return np.where(bottom > 0, ratio(top, bottom), np.nan)
+    bins = np.arange(len(weights))[:, None] * size + classes
+    return np.bincount(bins.ravel(), weights.ravel(), len(weights) * size).reshape(-1, size)
 
 
 def _of_margins(metric: Callable[[Margins], np.ndarray], classes_needed: int) -> Callable[..., Scorer]:
@@ -58,20 +55,20 @@ def _auroc(truth: np.ndarray, scores: np.ndarray) -> Scorer:
         np.cumsum(weights.take(negatives, 1), 1, out=running[:, 1:])
         own = weights.take(positives, 1)
         wins = (own * (running.take(below, 1) + running.take(up_to, 1))).sum(1) / 2
-        return _quotient(wins, own.sum(1) * running[:, -1])
+        return ratio_or_nan(wins, own.sum(1) * running[:, -1])
 
     return score
 
 
 def _pearson(truth: np.ndarray, predicted: np.ndarray) -> Scorer:
-    x, y = (ratio(values - values.mean(), np.ptp(values)) for values in (truth, predicted))
+    x, y = (ratio_or_zero(values - values.mean(), np.ptp(values)) for values in (truth, predicted))
     terms = np.stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
 
     def score(weights: np.ndarray) -> np.ndarray:
         n, sum_x, sum_y, xx, yy, xy = np.einsum("ti,wi->tw", terms, weights)
         spread_x, spread_y = n * xx - sum_x**2, n * yy - sum_y**2
         varies = (spread_x > 1e-12 * n * xx) & (spread_y > 1e-12 * n * yy)
-        return np.clip(_quotient(n * xy - sum_x * sum_y, np.sqrt(np.where(varies, spread_x * spread_y, 0))), -1, 1)
+        return np.clip(ratio_or_nan(n * xy - sum_x * sum_y, np.sqrt(np.where(varies, spread_x * spread_y, 0))), -1, 1)
 
     return score
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import check, clean_rows, mutate, other_strand, random_dna, workspace_of
 
-from seqleak.dna.align import MATCH, MISMATCH, _ungapped_scores, edit_distances
+from seqleak.dna.align import MATCH_SCORE, MISMATCH_SCORE, _ungapped_scores, edit_distances
 from seqleak.dna.sequences import Sequences
 from seqleak.items.table import items
 from seqleak.links.crossings import links_between
@@ -74,7 +74,7 @@ def test_ungapped_scores_equal_brute_force():
     draw = np.random.default_rng(0)
     pairs = Sequences.from_text(["A" * length for length in draw.integers(1, 40, 60)])
     equal = draw.random(len(pairs.raw)) < 0.75
-    gains = np.split(np.where(equal, MATCH, MISMATCH), pairs.starts[1:])
+    gains = np.split(np.where(equal, MATCH_SCORE, MISMATCH_SCORE), pairs.starts[1:])
     best = [max(g[i:j].sum() for i in range(len(g)) for j in range(i, len(g) + 1)) for g in gains]
     assert _ungapped_scores(equal, np.zeros_like(equal), pairs).clip(0).tolist() == best
 
