@@ -12,7 +12,11 @@ from seqleak.core.errors import InputError, RunError
 from seqleak.inputs.files import reading, sha256
 
 PLACE = "__seqleak_place__"  # the column that numbers rows for messages
+# The column with each row as its file spells it, without the line end. Delimited text and JSON Lines have it on
+# request, and a sheet with mixed columns gives JSON. Null where there is no such text.
+VERBATIM = "__seqleak_verbatim__"
 SAMPLE_ROWS = 2000
+_WITH_VERBATIM = ("csv", "tsv", "bed", "list", "jsonl", "xlsx")
 Reader = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
 
 
@@ -25,6 +29,7 @@ class Table:
     separator: str | None = None  # of csv, tsv and bed
     header: tuple[str, ...] | None = None  # the names as written, where a format may leave some empty
     has_header: bool = True  # if not, the names in `columns` are ours
+    preamble: tuple[str, ...] = field(default=(), repr=False)  # the lines above the first row, header included
     unit: str = "row"  # what PLACE counts
     members: tuple[str, ...] = field(default=(), repr=False)  # the files, when the path is a folder of items
     notes: tuple[str, ...] = ()
@@ -54,6 +59,7 @@ class Table:
     def frames(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """The rows in order, in frames that are never empty, each with the column PLACE."""
         wanted = [name for name in self.columns if columns is None or name in columns] or list(self.columns[:1])
+        wanted += [VERBATIM] * (VERBATIM in (columns or ()) and self.format in _WITH_VERBATIM)
         if not self.members:  # for many small files, one look at the end must do
             self.check_unchanged()
         first = 1
@@ -74,7 +80,7 @@ class Table:
         """Rows spread over the start of the table; none if it is empty."""
         with reading(self.name):
             frame = next((frame for frame in self.reader(self.columns) if len(frame)), pl.DataFrame())
-        return frame.drop(PLACE, strict=False).gather_every(len(frame) // SAMPLE_ROWS + 1)
+        return frame.drop(PLACE, VERBATIM, strict=False).gather_every(len(frame) // SAMPLE_ROWS + 1)
 
     def locate(self, place: int) -> str:
         return self.files()[place - 1] if self.members else f"{self.name}, {self.unit} {place:,}"

@@ -17,7 +17,7 @@ from seqleak.inputs.formats.fasta import LAST_FIELD
 from seqleak.inputs.labels import ClassCounter
 from seqleak.inputs.names import EVAL, SPLIT_WORDS, listed
 from seqleak.inputs.source import Source
-from seqleak.inputs.table import PLACE
+from seqleak.inputs.table import PLACE, VERBATIM
 
 BATCH_BASES = 3 * BLOCK // 2
 
@@ -101,7 +101,7 @@ class Task:
         if not count:
             raise InputError(f"No rows meet --where {self.where!r}." if self.where else "The input has no rows.")
 
-    def rows(self) -> Iterator[tuple[Source, pl.DataFrame]]:
+    def rows(self, verbatim: bool = False) -> Iterator[tuple[Source, pl.DataFrame]]:
         """The original rows, as (source, frame), one for each item of `batches()` and in the same order.
 
         The frames are cut at other places than the batches. They have every column with its type and values; in text
@@ -113,10 +113,12 @@ class Task:
 
         FASTA has `header`, the line without its '>', and `sequence`, unwrapped. Its other columns repeat what the
         header says: `id`, one for each key=value, and the label if `roles.label` names it.
+
+        `verbatim` adds the column VERBATIM, where the format has it.
         """
         for source in self.sources:
             unused = [PLACE] if source.roles.label == LAST_FIELD else [PLACE, LAST_FIELD]
-            for frame in source.frames():
+            for frame in source.frames([*source.table.columns, VERBATIM] if verbatim else None):
                 yield source, frame.drop(unused, strict=False)
 
     @cached_property

@@ -13,8 +13,9 @@ from pyarrow import csv
 from seqleak.core.errors import InputError
 from seqleak.inputs.files import BLOCK, open_text, read_line
 from seqleak.inputs.formats.header import Row, find_header, is_content, usual_width
+from seqleak.inputs.formats.verbatim import cut_lines
 from seqleak.inputs.sequences import looks_like_dna
-from seqleak.inputs.table import PLACE, Table
+from seqleak.inputs.table import PLACE, VERBATIM, Table
 
 BED_COLUMNS = ("chrom", "start", "end", "name", "score", "strand")
 _NO_SEPARATOR = "\x1f"
@@ -23,6 +24,7 @@ _LONGEST_QUOTE = 1 << 20
 
 
 def open_delimited(path: Path, lines: list[str], format: str | None, forced: bool) -> Table:
+    as_written = lines
     if format == "bed":
         lines = ["#" if re.match(r"(track|browser)\s", line) else line for line in lines]
     separator = {"tsv": "\t", "list": _NO_SEPARATOR}.get(format or "") or _find_separator(lines)
@@ -46,6 +48,7 @@ def open_delimited(path: Path, lines: list[str], format: str | None, forced: boo
         separator=None if format == "list" else separator.replace(_NO_SEPARATOR, ","),
         header=header.written,
         has_header=header.written is not None,
+        preamble=tuple(as_written[: header.first_row]),
         unit="line",
         notes=header.notes(path),
     )
@@ -99,7 +102,12 @@ def _read(
             while quotes % 2 and extra < _LONGEST_QUOTE and (more := read_line(file, path)):  # a cell of several lines
                 parts.append(more)
                 quotes, extra = quotes + more.count('"'), extra + len(more)
-            frame, count = _parse(path, "".join(parts), separator, columns, line, quotes)
+            text = "".join(parts)
+            frame, count = _parse(path, text, separator, columns, line, quotes)
+            if VERBATIM in wanted:
+                first = frame[PLACE].to_numpy() - line
+                last = first + (_line_breaks(frame.drop(PLACE)) if quotes else 0)
+                frame = frame.with_columns(cut_lines(text, first, last).alias(VERBATIM))
             yield _without_blank_rows(frame, columns)
             line += count
 
@@ -138,13 +146,17 @@ def _parse(
     lines = first_line + np.delete(np.arange(count), [row.number - 1 for row in odd_rows])
     frame = pl.DataFrame({name: pl.Series(rows.column(i)) for i, name in enumerate(columns)})
     if quotes:
-        breaks = sum(
-            column.str.count_matches("\n", literal=True).fill_null(0).to_numpy().astype(np.int64) for column in frame
-        )
+        breaks = _line_breaks(frame)
         lines, count = lines + np.cumsum(breaks) - breaks, count + int(np.sum(breaks))
         if quotes % 2 and np.any(breaks):
             raise InputError(f"{path}, line {lines[np.argmax(breaks)]:,}: a quote opens and is never closed.")
     return frame.with_columns(pl.Series(PLACE, lines)), count
+
+
+def _line_breaks(cells: pl.DataFrame) -> np.ndarray:
+    return (
+        cells.select(pl.sum_horizontal(pl.all().str.count_matches(r"\r\n?|\n").cast(pl.Int64))).to_series().to_numpy()
+    )
 
 
 def _without_blank_rows(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -1,44 +1,55 @@
 """One JSON object per line."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.inputs.files import BLOCK, open_text, read_line
-from seqleak.inputs.table import Table
+from seqleak.inputs.formats.json_types import common_schema
+from seqleak.inputs.table import VERBATIM, Table
 
 
 def open_json_lines(path: Path) -> Table:
-    # Any line may bring a new key or a wider type, so the schema takes a pass of its own.
-    shapes = [frame.clear() for frame in _blocks(path, None)]
-    if not shapes:
+    with _naming_bad_line(path):
+        schema = common_schema(_blocks(path))
+    if not schema:
         raise InputError(f"{path} has no rows.")
-    schema = pl.concat(shapes, how="diagonal_relaxed").schema
 
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        return _blocks(path, pl.Schema({name: schema[name] for name in columns}))
+        wanted = {name: schema[name] for name in columns if name != VERBATIM}
+        with _naming_bad_line(path):
+            for text in _blocks(path):
+                rows = pl.read_ndjson(text.encode(), schema=wanted)
+                if VERBATIM in columns:
+                    rows = rows.with_columns(pl.Series(VERBATIM, list(filter(str.strip, text.split("\n")))))
+                yield rows
 
     return Table(path, "jsonl", tuple(schema), read, unit="record")
 
 
-def _blocks(path: Path, schema: pl.Schema | None) -> Iterator[pl.DataFrame]:
-    line = 1
+def _blocks(path: Path) -> Iterator[str]:
     with open_text(path) as file:
         while text := file.read(BLOCK) + read_line(file, path):
-            try:
-                if not text.isspace():
-                    yield pl.read_ndjson(text.encode(), schema=schema, infer_schema_length=None)
-            except pl.exceptions.PolarsError:
-                _name_bad_line(path, text, line)
-                raise
-            line += text.count("\n")
+            if not text.isspace():
+                yield text
 
 
-def _name_bad_line(path: Path, text: str, first: int) -> None:
-    for number, line in enumerate(text.split("\n"), first):
+@contextmanager
+def _naming_bad_line(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pl.exceptions.PolarsError, json.JSONDecodeError, AttributeError):
+        with open_text(path) as file:
+            _name_bad_line(path, file)
+        raise
+
+
+def _name_bad_line(path: Path, lines: Iterable[str]) -> None:
+    for number, line in enumerate(lines, 1):
         try:
             # NaN is Python's own addition to JSON, and Polars does not read it.
             sound = not line.strip() or isinstance(json.loads(line, parse_constant=int), dict)

@@ -7,9 +7,10 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.inputs.formats.header import Header, find_header
+from seqleak.inputs.formats.sheet_cells import json_rows, read_cells
 from seqleak.inputs.names import columns_named, listed, split_in_name
 from seqleak.inputs.sequences import holds_dna
-from seqleak.inputs.table import PLACE, Table
+from seqleak.inputs.table import PLACE, VERBATIM, Table
 
 _ROWS_PER_BATCH = 1 << 14
 
@@ -38,17 +39,16 @@ def open_workbook(path: Path) -> Table:
     )
     for name in chosen:
         header = find_header(path, [[(cell or "").strip() for cell in row] for row in grids[name].head(200).rows()])
-        cells = book.load_sheet(name, header_row=None, skip_rows=header.first_row, schema_sample_rows=None)
-        sheet = _named(cells.to_polars(), header)
+        sheet, unquoted = read_cells(book, name, header)
         if len(chosen) > 1 and not columns_named("split", sheet.columns):
             sheet = sheet.with_columns(split=pl.lit(name.lower()).str.extract("(train|dev|val|test|eval)"))
-        sheets.append(sheet)
+        sheets.append(_filled(sheet.with_columns(json_rows(sheet, unquoted).alias(VERBATIM)), header))
         notes += header.notes(path)
     rows = pl.concat(sheets, how="diagonal_relaxed")
     return Table(
         path,
         "xlsx",
-        tuple(name for name in rows.columns if name != PLACE),
+        tuple(name for name in rows.columns if name not in (PLACE, VERBATIM)),
         lambda _: rows.iter_slices(_ROWS_PER_BATCH),
         header=header.written if len(sheets) == 1 else None,
         has_header=header.written is not None,
@@ -56,14 +56,7 @@ def open_workbook(path: Path) -> Table:
     )
 
 
-def _named(cells: pl.DataFrame, header: Header) -> pl.DataFrame:
-    """The filled rows under their names, with integers where Excel has only floats."""
-    columns = {name: _narrowed(column) for name, column in zip(header.columns, cells, strict=False)}
-    rows = pl.DataFrame(columns).with_row_index(PLACE, header.first_row + 1)
-    blank = pl.exclude(PLACE).cast(pl.String).str.strip_chars().fill_null("") == ""
-    return rows.filter(~pl.all_horizontal(blank)) if columns else rows
-
-
-def _narrowed(cells: pl.Series) -> pl.Series:
-    whole = cells.dtype == pl.Float64 and ((cells == cells.floor()) & (cells.abs() < 2**53)).all()
-    return cells.cast(pl.Int64) if whole else cells
+def _filled(sheet: pl.DataFrame, header: Header) -> pl.DataFrame:
+    rows = sheet.with_row_index(PLACE, header.first_row + 1)
+    blank = pl.exclude(PLACE, VERBATIM).cast(pl.String).str.strip_chars().fill_null("") == ""
+    return rows.filter(~pl.all_horizontal(blank)) if sheet.width > 1 else rows
