@@ -7,12 +7,14 @@
 from seqleak.inputs.discovery import find_tasks
 from seqleak.inputs.labels import Labels, LabelScheme, read_label_scheme, read_labels
 from seqleak.inputs.load import load_reference, load_task, read_table
+from seqleak.inputs.shards import Shard
 from seqleak.inputs.source import Source
 from seqleak.inputs.task import Task
 
 __all__ = [
     "LabelScheme",
     "Labels",
+    "Shard",
     "Source",
     "Task",
     "find_tasks",

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,22 @@ MAX_BASES = 10_000_000
 MAX_LINE = 8 * MAX_BASES  # room for the longest sequence written as spaced 6-mers
 _MOST_LEADING_LINES = 100_000
 TOO_LONG = f"longer than the limit of {MAX_BASES // 10**6} Mb for one sequence"
+
+
+class InputPath(os.PathLike[str]):
+    """Opens the same file from any working directory, and prints as the user typed it."""
+
+    def __init__(self, typed: Path) -> None:
+        self.typed, self._absolute = typed, str(typed.absolute())
+
+    def __fspath__(self) -> str:
+        return self._absolute
+
+    def __str__(self) -> str:
+        return str(self.typed)
+
+
+AnyPath = Path | InputPath
 
 
 @contextmanager
@@ -39,23 +56,23 @@ def not_utf8(name: object) -> InputError:
     return InputError(f"{name} is not UTF-8 text. Save it as UTF-8, or give --format if it is not text.")
 
 
-def open_bytes(path: Path) -> BinaryIO:
+def open_bytes(path: AnyPath) -> BinaryIO:
     """The decompressed content."""
-    return xopen(path, "rb", threads=0)
+    return xopen(os.fspath(path), "rb", threads=0)
 
 
-def open_text(path: Path, newline: str | None = None) -> TextIO:
+def open_text(path: AnyPath, newline: str | None = None) -> TextIO:
     return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", newline=newline)
 
 
-def read_line(file: TextIO, path: Path) -> str:
+def read_line(file: TextIO, path: AnyPath) -> str:
     line = file.readline(MAX_LINE)
     if len(line) == MAX_LINE:
         raise InputError(f"{path} has a line that is {TOO_LONG}.")
     return line
 
 
-def first_lines(path: Path, count: int = 200) -> list[str]:
+def first_lines(path: AnyPath, count: int = 200) -> list[str]:
     """The start of a text file, enough to tell its layout."""
     lines: list[str] = []
     size = filled = 0
@@ -69,6 +86,6 @@ def first_lines(path: Path, count: int = 200) -> list[str]:
     return lines
 
 
-def sha256(path: Path) -> str:
+def sha256(path: AnyPath) -> str:
     with reading(path), open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

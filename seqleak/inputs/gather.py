@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from seqleak.core.errors import InputError
 from seqleak.core.settings import SPLITS, TEST
 from seqleak.inputs import folders
@@ -124,9 +122,5 @@ def open_entry(entry: Entry, format: str = "auto") -> Table:
     if not added:
         return table
 
-    def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        for frame in table.reader([name for name in columns if name not in added] or table.columns[:1]):
-            yield frame.with_columns(**{key: pl.lit(value, pl.String) for key, value in added.items()})
-
     header = table.header and (*table.header, *added)
-    return replace(table, columns=(*table.columns, *added), header=header, reader=read)
+    return replace(table, columns=(*table.columns, *added), header=header, constants=added)

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -33,13 +33,31 @@ class Table:
     unit: str = "row"  # what PLACE counts
     members: tuple[str, ...] = field(default=(), repr=False)  # the files, when the path is a folder of items
     notes: tuple[str, ...] = ()
-    _stamp: int = field(init=False, repr=False)
+    constants: Mapping[str, str | None] = field(default_factory=dict)  # columns that the reader does not give
+    # Runs of rows that can be read by themselves: the number of the first row, and the reader.
+    runs: tuple[tuple[int, Reader], ...] = field(default=(), repr=False)
+    first_row: int = 1
+    _working_directory: str = field(default="", repr=False)
+    _stamp: int | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name in self.columns:
             if name == "*" or (name.startswith("^") and name.endswith("$")):  # Polars takes these for patterns
                 raise InputError(f"{self.name} has a column named {name!r}, which cannot be read. Rename it.")
-        object.__setattr__(self, "_stamp", self._current_stamp())
+        if self._stamp is None:
+            object.__setattr__(
+                self, "_working_directory", os.getcwd() if self.path and not self.path.is_absolute() else ""
+            )
+            object.__setattr__(self, "_stamp", self._current_stamp())
+
+    @property
+    def location(self) -> Path:
+        """The absolute path."""
+        return Path(self._working_directory, self.path or os.sep).absolute()
+
+    def parts(self) -> list["Table"]:
+        """The table in pieces that can be read at the same time."""
+        return [replace(self, reader=reader, first_row=first, runs=()) for first, reader in self.runs] or [self]
 
     @property
     def name(self) -> str:
@@ -50,10 +68,10 @@ class Table:
         """Whether every column is a string, whatever it holds."""
         return self.format not in ("parquet", "arrow", "jsonl", "xlsx", "frame")
 
-    def files(self) -> list[str]:
+    def files(self, absolute: bool = False) -> list[str]:
         if self.path is None:
             return []
-        folder = str(self.path)
+        folder = str(self.location if absolute else self.path)
         return [f"{folder}{os.sep}{member}" for member in self.members] or [folder]
 
     def frames(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
@@ -62,10 +80,10 @@ class Table:
         wanted += [VERBATIM] * (VERBATIM in (columns or ()) and self.format in _WITH_VERBATIM)
         if not self.members:  # for many small files, one look at the end must do
             self.check_unchanged()
-        first = 1
+        first = self.first_row
         try:
             with reading(self.name):
-                for frame in self.reader(wanted):
+                for frame in self._read(wanted):
                     if PLACE not in frame:
                         frame = frame.with_row_index(PLACE, first)
                     first += len(frame)
@@ -79,8 +97,13 @@ class Table:
     def sample(self) -> pl.DataFrame:
         """Rows spread over the start of the table; none if it is empty."""
         with reading(self.name):
-            frame = next((frame for frame in self.reader(self.columns) if len(frame)), pl.DataFrame())
+            frame = next((frame for frame in self._read(self.columns) if len(frame)), pl.DataFrame())
         return frame.drop(PLACE, VERBATIM, strict=False).gather_every(len(frame) // SAMPLE_ROWS + 1)
+
+    def _read(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        constants = {name: pl.lit(value, pl.String) for name, value in self.constants.items()}
+        for frame in self.reader([name for name in columns if name not in constants] or self.columns[:1]):
+            yield frame.with_columns(**constants) if constants else frame
 
     def locate(self, place: int) -> str:
         return self.files()[place - 1] if self.members else f"{self.name}, {self.unit} {place:,}"
@@ -98,7 +121,9 @@ class Table:
 
     def _current_stamp(self) -> int:
         with reading(self.name):
-            return hash(tuple((status.st_size, status.st_mtime_ns) for status in map(os.stat, self.files())))
+            return hash(
+                tuple((status.st_size, status.st_mtime_ns) for status in map(os.stat, self.files(absolute=True)))
+            )
 
     def check_unchanged(self) -> None:
         try:

@@ -1,25 +1,23 @@
 """A task: where its items are and what their columns mean."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.core.settings import DEV, SPLITS, TEST
+from seqleak.core.settings import SPLITS
 from seqleak.inputs.cutting import GenomeCuts
-from seqleak.inputs.files import BLOCK, sha256
+from seqleak.inputs.files import sha256
 from seqleak.inputs.formats.fasta import LAST_FIELD
 from seqleak.inputs.labels import ClassCounter
-from seqleak.inputs.names import EVAL, SPLIT_WORDS, listed
+from seqleak.inputs.names import EVAL, listed
+from seqleak.inputs.shards import EvalSplit, Shard
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import PLACE, VERBATIM
-
-BATCH_BASES = 3 * BLOCK // 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class Task:
             {
                 "path": source.table.path and str(source.table.path),
                 "sha256": source.table.sha256(),
-                "split": None if source.split is None else SPLITS[self._eval if source.split == EVAL else source.split],
+                "split": None if source.split is None else SPLITS[self.split_of(source.split)],
                 "label": source.label,
             }
             for source in self.sources
@@ -86,20 +84,29 @@ class Task:
         Columns: `split` (Int8, null without a split), `id`, `label` (as written), `sequence_0` and so on; then, where
         the task has them, `chrom`, `start`, `end`, `strand` (+, - or null), `group`, `anchor`, `distance_0` and so on.
         """
-        count, classes = 0, ClassCounter(self.task_type, self.label_origin)
-        for source in self.sources:
-            for frame in source.items(lambda: self._eval):
-                classes.add(frame["label"])
-                for batch in self._bounded(frame):
-                    if self._cuts:
-                        cut = self._cuts.sequences(count, len(batch), self._intervals)
-                        batch = batch.insert_column(3, cut.alias("sequence_0"))
-                    if self._prefix_chroms:
-                        batch = batch.with_columns(pl.col("chrom").str.replace("^(?i:chr)?", "chr"))
-                    count += len(batch)
-                    yield batch
-        if not count:
-            raise InputError(f"No rows meet --where {self.where!r}." if self.where else "The input has no rows.")
+        empty, classes = True, ClassCounter(self.task_type, self.label_origin)
+        for shard in self.shards(None):
+            for batch in shard.batches(classes):
+                empty = False
+                yield batch
+        if empty:
+            raise self.no_rows_error()
+
+    def shards(self, scratch: Path | None) -> list[Shard]:
+        """Pieces of the input whose batches, in this order, are those of the task.
+
+        What is needed of a genome is copied under `scratch`, once for each folder; None stands for a temporary one.
+        """
+        excerpt = self._cuts.excerpt(scratch, self._intervals) if self._cuts else None
+        common = self._eval_split, excerpt, self._prefix_chroms, self.task_type, self.label_origin
+        return [Shard(replace(source, table=part), *common) for source in self.sources for part in source.table.parts()]
+
+    def no_rows_error(self) -> InputError:
+        return InputError(f"No rows meet --where {self.where!r}." if self.where else "The input has no rows.")
+
+    def split_of(self, split: int) -> int:
+        """Train, dev or test, for a source's `split`."""
+        return self._eval_split.code if split == EVAL else split
 
     def rows(self, verbatim: bool = False) -> Iterator[tuple[Source, pl.DataFrame]]:
         """The original rows, as (source, frame), one for each item of `batches()` and in the same order.
@@ -122,22 +129,8 @@ class Task:
                 yield source, frame.drop(unused, strict=False)
 
     @cached_property
-    def _eval(self) -> int:
-        """The split that the word eval means. Finding out may take a pass, so it waits until the word turns up."""
-        if any(source.split == TEST for source in self.sources):
-            return DEV
-        columns = [(source, source.roles.split) for source in self.sources if source.split is None]
-        words = {word.lower() for source, column in columns if column is not None for word in source.distinct(column)}
-        return DEV if TEST in map(SPLIT_WORDS.get, words) else TEST
+    def _eval_split(self) -> EvalSplit:
+        return EvalSplit(self.sources)
 
-    def _intervals(self) -> pl.DataFrame:
-        return pl.concat(frame for source in self.sources for frame in source.intervals())
-
-    def _bounded(self, frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-        if self._cuts:
-            sizes = (frame["end"] - frame["start"]).to_numpy()
-        else:
-            lengths = (frame[f"sequence_{i}"].str.len_bytes().to_numpy() for i in range(len(self.elements)))
-            sizes = sum(lengths, np.zeros(len(frame), np.int64))
-        cuts = [0, *(np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // BATCH_BASES)) + 1).tolist(), len(frame)]
-        return (frame[cuts[i] : cuts[i + 1]] for i in range(len(cuts) - 1))
+    def _intervals(self) -> Iterator[pl.DataFrame]:
+        return (frame for source in self.sources for frame in source.intervals())

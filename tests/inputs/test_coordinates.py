@@ -82,13 +82,17 @@ def test_stream_genome(block, genome):
     assert found == genome
 
 
-def test_cutting_against_slices(genome, items, monkeypatch):
+@pytest.mark.parametrize("longest", [4, 700])
+def test_cutting_against_slices(longest, genome, items, monkeypatch):
     monkeypatch.setattr("seqleak.inputs.cutting.stream_genome", partial(stream_genome, block=50))
-    monkeypatch.setattr("seqleak.inputs.task.BATCH_BASES", 2000)
+    monkeypatch.setattr("seqleak.inputs.shards.BATCH_BASES", 2000)
+    monkeypatch.setattr("seqleak.inputs.cutting.REGION_GAP", 2)
+    monkeypatch.setattr("seqleak.inputs.cutting.MAPPED_BYTES", 100)
     rng, rows, wanted = random.Random(5), [], []
     for _ in range(200):
         chrom, record = rng.choice([("chr1", "1"), ("chrM", "MT")])
         start, end = sorted(rng.choices(range(len(genome[record]) + 1), k=2))
+        end = min(end, start + longest)
         rows.append({"chrom": chrom, "start": start, "end": end, "strand": rng.choice("+-.")})
         wanted.append((other_strand if rows[-1]["strand"] == "-" else str)(genome[record][start:end]))
     found = items(train=pl.DataFrame(rows[:150]), test=pl.DataFrame(rows[150:]), genome="g.fa.gz")

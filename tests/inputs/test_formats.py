@@ -219,7 +219,7 @@ def test_an_empty_column_of_a_workbook_prints_nothing(rows):
 
 
 def test_batches_are_bounded(rows, monkeypatch):
-    monkeypatch.setattr("seqleak.inputs.task.BATCH_BASES", 500)
+    monkeypatch.setattr("seqleak.inputs.shards.BATCH_BASES", 500)
     assert [len(batch) for batch in load_task(pl.DataFrame(rows)).batches()] == [10] * 6
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import first_lines, reading
+from seqleak.inputs.files import InputPath, first_lines, reading
 from seqleak.inputs.formats.columnar import open_arrow, open_parquet
 from seqleak.inputs.formats.delimited import open_delimited
 from seqleak.inputs.formats.fasta import is_fasta, open_fasta
@@ -22,10 +22,11 @@ _READERS = {
 }
 
 
-def open_table(path: Path, format: str = "auto") -> Table:
-    with reading(path):
-        _check_has_content(path)
-        chosen = EXTENSIONS.get(stem_and_extension(path.name)[1]) if format == "auto" else format
+def open_table(file: Path, format: str = "auto") -> Table:
+    with reading(file):
+        _check_has_content(file)
+        path = InputPath(file)
+        chosen = EXTENSIONS.get(stem_and_extension(file.name)[1]) if format == "auto" else format
         if chosen in _READERS:
             return _READERS[chosen](path)
         lines = first_lines(path)

@@ -1,48 +1,62 @@
 """Parquet, Arrow IPC, and frames that are already in the process."""
 
 import mmap
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import BLOCK, reading
+from seqleak.dna.sequences import batch_bounds, offsets_of
+from seqleak.inputs.files import BLOCK, InputPath, reading
 from seqleak.inputs.table import Table
 
 _MAX_ROWS = 1 << 17
 _PROBE_ROWS = 16
+SHARD_BYTES = 32 << 20
+_LEAST_SHARDS = 8  # a smaller file is still spread over the cores
 
 
 def _rows_per_batch(size: float, rows: int) -> int:
     return max(1, min(_MAX_ROWS, int(BLOCK * rows / max(size, 1))))
 
 
-def open_parquet(path: Path) -> Table:
+def open_parquet(path: InputPath) -> Table:
+    with pa.OSFile(os.fsencode(path)) as source, pq.ParquetFile(source) as file:
+        names = tuple(file.schema_arrow.names)
+        groups = [file.metadata.row_group(number) for number in range(file.num_row_groups)]
+    sizes = np.array([group.total_byte_size for group in groups])
+    first_rows = 1 + offsets_of(np.array([group.num_rows for group in groups], np.int64))
+    runs = tuple(
+        (int(first_rows[run.start]), partial(_read_row_groups, path, range(run.start, run.stop)))
+        for run in batch_bounds(sizes, min(SHARD_BYTES, sizes.sum() // _LEAST_SHARDS + 1))
+    )
+    return Table(path.typed, "parquet", names, partial(_read_row_groups, path, range(len(groups))), runs=runs)
+
+
+def _read_row_groups(path: InputPath, numbers: range, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     # pyarrow reads a batch only when it is asked for one, which keeps memory flat behind a slow consumer.
-    def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        with pa.OSFile(bytes(path)) as source, pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
-            batches = partial(file.iter_batches, columns=list(columns), use_threads=False)
-            if not file.metadata.num_rows:
-                return
-            # The sizes in the metadata are those of encoded values, which are too small where values repeat.
-            probe = next(batches(_PROBE_ROWS))
-            most = _rows_per_batch(probe.nbytes, len(probe))
-            for number in range(file.num_row_groups):
-                group = file.metadata.row_group(number)
-                rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows))
-                yield from map(pl.DataFrame, batches(rows, [number]))
-
-    with pa.OSFile(bytes(path)) as source:
-        return Table(path, "parquet", tuple(pq.read_schema(source).names), read)
+    with pa.OSFile(os.fsencode(path)) as source, pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
+        batches = partial(file.iter_batches, columns=list(columns), use_threads=False)
+        filled = [number for number in numbers if file.metadata.row_group(number).num_rows]
+        if not filled:
+            return
+        # The sizes in the metadata are those of encoded values, which are too small where values repeat.
+        probe = next(batches(_PROBE_ROWS, filled[:1]))
+        most = _rows_per_batch(probe.nbytes, len(probe))
+        for number in filled:
+            group = file.metadata.row_group(number)
+            rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows))
+            yield from map(pl.DataFrame, batches(rows, [number]))
 
 
-def open_arrow(path: Path) -> Table:
+def open_arrow(path: InputPath) -> Table:
     def batches(source: pa.NativeFile) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
         if source.read_at(6, 0) != b"ARROW1":
             source.seek(0)
@@ -51,13 +65,13 @@ def open_arrow(path: Path) -> Table:
         return file.schema, map(file.get_batch, range(file.num_record_batches))
 
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        with pa.OSFile(bytes(path)) as source:
+        with pa.OSFile(os.fsencode(path)) as source:
             for batch in batches(source)[1]:
                 batch.validate(full=True)
                 yield from _in_slices(pl.DataFrame(batch.select(list(columns))))
 
-    with pa.OSFile(bytes(path)) as source:
-        return Table(path, "arrow", tuple(batches(source)[0].names), read)
+    with pa.OSFile(os.fsencode(path)) as source:
+        return Table(path.typed, "arrow", tuple(batches(source)[0].names), read)
 
 
 def open_frame(frame: Any) -> Table:

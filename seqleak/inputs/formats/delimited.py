@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import BLOCK, open_text, read_line
+from seqleak.inputs.files import BLOCK, InputPath, open_text, read_line
 from seqleak.inputs.formats.header import Row, find_header, is_content, usual_width
 from seqleak.inputs.formats.verbatim import cut_lines
 from seqleak.inputs.sequences import looks_like_dna
@@ -23,7 +22,7 @@ _MOST_SPACED_COLUMNS = 12
 _LONGEST_QUOTE = 1 << 20
 
 
-def open_delimited(path: Path, lines: list[str], format: str | None, forced: bool) -> Table:
+def open_delimited(path: InputPath, lines: list[str], format: str | None, forced: bool) -> Table:
     as_written = lines
     if format == "bed":
         lines = ["#" if re.match(r"(track|browser)\s", line) else line for line in lines]
@@ -41,7 +40,7 @@ def open_delimited(path: Path, lines: list[str], format: str | None, forced: boo
     else:
         format = "tsv" if separator == "\t" else "csv"
     return Table(
-        path,
+        path.typed,
         format,
         columns,
         partial(_read, path, separator, header.first_row, columns),
@@ -90,7 +89,7 @@ def _are_intervals(rows: list[Row]) -> bool:
 
 
 def _read(
-    path: Path, separator: str, skipped: int, columns: Sequence[str], wanted: Sequence[str]
+    path: InputPath, separator: str, skipped: int, columns: Sequence[str], wanted: Sequence[str]
 ) -> Iterator[pl.DataFrame]:
     with open_text(path, newline="") as file:
         for _ in range(skipped):
@@ -113,7 +112,7 @@ def _read(
 
 
 def _parse(
-    path: Path, text: str, separator: str, columns: Sequence[str], first_line: int, quotes: int
+    path: InputPath, text: str, separator: str, columns: Sequence[str], first_line: int, quotes: int
 ) -> tuple[pl.DataFrame, int]:
     """A block's rows with their line numbers, and how many lines it has."""
     odd_rows: list[csv.InvalidRow] = []

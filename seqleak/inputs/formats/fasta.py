@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import BLOCK, MAX_BASES, TOO_LONG, open_text, read_line
+from seqleak.inputs.files import BLOCK, MAX_BASES, TOO_LONG, InputPath, open_text, read_line
 from seqleak.inputs.names import SPLIT_WORDS
 from seqleak.inputs.table import Table
 
@@ -24,7 +23,7 @@ def is_fasta(lines: list[str]) -> bool:
     return bool(content) and content[0].startswith(">") and not one_line_each
 
 
-def open_fasta(path: Path) -> Table:
+def open_fasta(path: InputPath) -> Table:
     first = next(_records(path), None)
     if first is None:
         raise InputError(f"{path} has no records.")
@@ -34,10 +33,10 @@ def open_fasta(path: Path) -> Table:
         for frame in _records(path):
             yield frame.with_columns(**{name: field for name, field in fields.items() if name in columns})
 
-    return Table(path, "fasta", ("header", "sequence", *fields), read, unit="record")
+    return Table(path.typed, "fasta", ("header", "sequence", *fields), read, unit="record")
 
 
-def _records(path: Path) -> Iterator[pl.DataFrame]:
+def _records(path: InputPath) -> Iterator[pl.DataFrame]:
     with open_text(path) as file:
         while (line := read_line(file, path)) and (not line.strip() or line.startswith(("#", ";"))):
             pass

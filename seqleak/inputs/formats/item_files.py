@@ -14,11 +14,13 @@ _FIRST_BATCH = 64  # a sample reads only this many files
 
 
 def open_item_files(folder: Path, members: tuple[str, ...]) -> Table:
+    location = folder.absolute()
+
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         texts: list[str | None] = []
         size = 0
         for count, member in enumerate(members, 1):
-            texts.append(_content(f"{folder}{os.sep}{member}") if "sequence" in columns else None)
+            texts.append(_content(f"{location}{os.sep}{member}") if "sequence" in columns else None)
             size += len(texts[-1] or "")
             if size >= BLOCK or count in (_FIRST_BATCH, len(members)):
                 ids = [name.rpartition(".")[0] for name in members[count - len(texts) : count]]

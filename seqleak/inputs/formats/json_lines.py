@@ -3,17 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import BLOCK, open_text, read_line
+from seqleak.inputs.files import BLOCK, InputPath, open_text, read_line
 from seqleak.inputs.formats.json_types import common_schema
 from seqleak.inputs.table import VERBATIM, Table
 
 
-def open_json_lines(path: Path) -> Table:
+def open_json_lines(path: InputPath) -> Table:
     with _naming_bad_line(path):
         schema = common_schema(_blocks(path))
     if not schema:
@@ -28,10 +27,10 @@ def open_json_lines(path: Path) -> Table:
                     rows = rows.with_columns(pl.Series(VERBATIM, list(filter(str.strip, text.split("\n")))))
                 yield rows
 
-    return Table(path, "jsonl", tuple(schema), read, unit="record")
+    return Table(path.typed, "jsonl", tuple(schema), read, unit="record")
 
 
-def _blocks(path: Path) -> Iterator[str]:
+def _blocks(path: InputPath) -> Iterator[str]:
     with open_text(path) as file:
         while text := file.read(BLOCK) + read_line(file, path):
             if not text.isspace():
@@ -39,7 +38,7 @@ def _blocks(path: Path) -> Iterator[str]:
 
 
 @contextmanager
-def _naming_bad_line(path: Path) -> Iterator[None]:
+def _naming_bad_line(path: InputPath) -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, json.JSONDecodeError, AttributeError):
@@ -48,7 +47,7 @@ def _naming_bad_line(path: Path) -> Iterator[None]:
         raise
 
 
-def _name_bad_line(path: Path, lines: Iterable[str]) -> None:
+def _name_bad_line(path: InputPath, lines: Iterable[str]) -> None:
     for number, line in enumerate(lines, 1):
         try:
             # NaN is Python's own addition to JSON, and Polars does not read it.

@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from seqleak.core.errors import InputError
+from seqleak.inputs.files import InputPath
 from seqleak.inputs.formats.header import Header, find_header
 from seqleak.inputs.formats.sheet_cells import json_rows, read_cells
 from seqleak.inputs.names import columns_named, listed, split_in_name
@@ -18,10 +19,10 @@ _ROWS_PER_BATCH = 1 << 14
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
-def open_workbook(path: Path) -> Table:
+def open_workbook(path: InputPath) -> Table:
     import fastexcel
 
-    book = fastexcel.read_excel(path.read_bytes())
+    book = fastexcel.read_excel(Path(path).read_bytes())
     grids = {
         name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
         for name in book.sheet_names
@@ -46,7 +47,7 @@ def open_workbook(path: Path) -> Table:
         notes += header.notes(path)
     rows = pl.concat(sheets, how="diagonal_relaxed")
     return Table(
-        path,
+        path.typed,
         "xlsx",
         tuple(name for name in rows.columns if name not in (PLACE, VERBATIM)),
         lambda _: rows.iter_slices(_ROWS_PER_BATCH),
