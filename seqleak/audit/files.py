@@ -9,7 +9,7 @@ from seqleak.audit.run import Audit
 from seqleak.core.files import staged, to_json, write_parquet
 from seqleak.core.settings import Settings
 from seqleak.inputs import Task
-from seqleak.inputs.genomes import resolve_genomes
+from seqleak.inputs.genome import resolve_genomes
 from seqleak.report.render.card import html_card
 from seqleak.report.render.markdown import markdown_report
 

@@ -20,7 +20,7 @@ from seqleak.core.findings import SKIP, Finding, Report, Skip
 from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Progress, Searches, Workspace
 from seqleak.inputs import Task, load_reference
-from seqleak.inputs.genomes import resolve_genomes
+from seqleak.inputs.genome import resolve_genomes
 from seqleak.items.table import items
 from seqleak.links.groups import item_groups
 from seqleak.search.aligners import require_programs

@@ -10,8 +10,8 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.inputs import Task
 from seqleak.inputs.cells import as_string, with_decimal_points
+from seqleak.inputs.columns.intervals import IntervalFile
 from seqleak.inputs.formats.fasta import LAST_FIELD
-from seqleak.inputs.intervals import IntervalFile
 from seqleak.inputs.names import SPLIT_WORDS
 from seqleak.inputs.source import Source
 

@@ -4,8 +4,8 @@
 (`roles`), and a `Task` streams them as items. Only `load_task` and `load_reference` are public.
 """
 
-from seqleak.inputs.discovery import find_tasks
 from seqleak.inputs.labels import Labels, LabelScheme, read_label_scheme, read_labels
+from seqleak.inputs.layout.discovery import find_tasks
 from seqleak.inputs.load import load_reference, load_task, read_table
 from seqleak.inputs.shards import Shard
 from seqleak.inputs.source import Source

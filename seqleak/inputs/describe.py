@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from seqleak.inputs.formats.fasta import LAST_FIELD
-from seqleak.inputs.gather import path_and_label
+from seqleak.inputs.layout.gather import path_and_label
 from seqleak.inputs.names import listed, split_in_name, stem_and_extension
 from seqleak.inputs.source import Source
 

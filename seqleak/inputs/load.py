@@ -12,18 +12,18 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.core.settings import DEV, TEST, comma_list
 from seqleak.inputs.cells import typed
-from seqleak.inputs.cutting import GenomeCuts
+from seqleak.inputs.columns.intervals import IntervalFile
+from seqleak.inputs.columns.resolve import resolve_sources, with_coordinates
+from seqleak.inputs.columns.roles import Flags, holds_splits
 from seqleak.inputs.describe import default_name, took_line
-from seqleak.inputs.discovery import check_one_task
-from seqleak.inputs.folders import is_gene_pair_task
 from seqleak.inputs.formats import FORMATS, open_table
-from seqleak.inputs.gather import Input, as_list, gather
-from seqleak.inputs.genomes import resolve_genomes
-from seqleak.inputs.intervals import IntervalFile
+from seqleak.inputs.genome import resolve_genomes
+from seqleak.inputs.genome.cutting import GenomeCuts
 from seqleak.inputs.labels import TASK_TYPES
+from seqleak.inputs.layout.discovery import check_one_task
+from seqleak.inputs.layout.folders import is_gene_pair_task
+from seqleak.inputs.layout.gather import Input, as_list, gather
 from seqleak.inputs.names import listed
-from seqleak.inputs.resolve import resolve_sources, with_coordinates
-from seqleak.inputs.roles import Flags, holds_splits
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import PLACE
 from seqleak.inputs.task import Task

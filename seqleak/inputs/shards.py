@@ -10,8 +10,8 @@ import polars as pl
 
 from seqleak.core.settings import DEV, TEST
 from seqleak.dna.sequences import batch_bounds
-from seqleak.inputs.cutting import Excerpt
 from seqleak.inputs.files import BLOCK
+from seqleak.inputs.genome.cutting import Excerpt
 from seqleak.inputs.labels import ClassCounter
 from seqleak.inputs.names import EVAL, SPLIT_WORDS
 from seqleak.inputs.source import Source

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.inputs import intervals
 from seqleak.inputs.cells import BadCell, as_integers, as_numbers, as_text, with_decimal_points
+from seqleak.inputs.columns import intervals
+from seqleak.inputs.columns.roles import Roles
+from seqleak.inputs.columns.where import Condition
 from seqleak.inputs.names import EVAL, SPLIT_WORDS, listed
-from seqleak.inputs.roles import Roles
 from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.table import PLACE, Table
-from seqleak.inputs.where import Condition
 
 
 @dataclass(frozen=True, eq=False)

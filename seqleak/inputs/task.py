@@ -10,9 +10,9 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.core.settings import SPLITS
-from seqleak.inputs.cutting import GenomeCuts
 from seqleak.inputs.files import sha256
 from seqleak.inputs.formats.fasta import LAST_FIELD
+from seqleak.inputs.genome.cutting import GenomeCuts
 from seqleak.inputs.labels import ClassCounter
 from seqleak.inputs.names import EVAL, listed
 from seqleak.inputs.shards import EvalSplit, Shard

@@ -12,11 +12,11 @@ from seqleak.core.errors import InputError
 from seqleak.core.settings import DEV, TEST
 from seqleak.inputs import table as tables
 from seqleak.inputs.cells import as_text, typed
+from seqleak.inputs.columns.roles import find_column, holds_splits, require_column
+from seqleak.inputs.columns.where import read_condition
 from seqleak.inputs.files import reading
 from seqleak.inputs.formats import open_table
 from seqleak.inputs.names import EVAL, SPLIT_WORDS, columns_named, stem_and_extension
-from seqleak.inputs.roles import find_column, holds_splits, require_column
-from seqleak.inputs.where import read_condition
 from seqleak.position.arguments import listed
 from seqleak.position.benchmark import Benchmark
 from seqleak.position.columns import GENE_COLUMNS, PAIR_COLUMNS

@@ -11,7 +11,7 @@ from seqleak.core.findings import Levels
 from seqleak.dna.kmer_set import KmerSet, spaced_kmers
 from seqleak.dna.sequences import LETTER_BITS, Sequences, encode
 from seqleak.engine.workspace import Workspace, table
-from seqleak.inputs.genomes import resolve_genomes, stream_genome
+from seqleak.inputs.genome import resolve_genomes, stream_genome
 from seqleak.items.table import scan, sequence_items
 from seqleak.search.aligners import place
 

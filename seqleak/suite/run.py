@@ -21,7 +21,7 @@ from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Progress
 from seqleak.inputs import Task, find_tasks, load_task
 from seqleak.inputs.files import sha256
-from seqleak.inputs.genomes import resolve_genomes
+from seqleak.inputs.genome import resolve_genomes
 from seqleak.links.copies import copies_between
 from seqleak.report.render.suite_index import Index, html_index, markdown_index
 from seqleak.report.stored import SUITE_FILE, SUITE_SCHEMA, read_document, read_report

@@ -9,7 +9,7 @@ from helpers import other_strand, random_dna
 
 from seqleak.core.errors import InputError
 from seqleak.inputs import load_task
-from seqleak.inputs.genomes import resolve_genomes, stream_genome
+from seqleak.inputs.genome import resolve_genomes, stream_genome
 
 INTERVAL = ("chrom", "start", "end", "strand")
 
@@ -84,10 +84,10 @@ def test_stream_genome(block, genome):
 
 @pytest.mark.parametrize("longest", [4, 700])
 def test_cutting_against_slices(longest, genome, items, monkeypatch):
-    monkeypatch.setattr("seqleak.inputs.cutting.stream_genome", partial(stream_genome, block=50))
+    monkeypatch.setattr("seqleak.inputs.genome.cutting.stream_genome", partial(stream_genome, block=50))
     monkeypatch.setattr("seqleak.inputs.shards.BATCH_BASES", 2000)
-    monkeypatch.setattr("seqleak.inputs.cutting.REGION_GAP", 2)
-    monkeypatch.setattr("seqleak.inputs.cutting.MAPPED_BYTES", 100)
+    monkeypatch.setattr("seqleak.inputs.genome.cutting.REGION_GAP", 2)
+    monkeypatch.setattr("seqleak.inputs.genome.cutting.MAPPED_BYTES", 100)
     rng, rows, wanted = random.Random(5), [], []
     for _ in range(200):
         chrom, record = rng.choice([("chr1", "1"), ("chrM", "MT")])

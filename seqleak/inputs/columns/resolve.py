@@ -10,11 +10,8 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.core.settings import DEV, SPLITS, TEST
 from seqleak.inputs.cells import NO_NUMBER, as_text, with_decimal_points
-from seqleak.inputs.formats import open_table
-from seqleak.inputs.gather import Input
-from seqleak.inputs.intervals import INTERVAL_ID, read_interval_file
-from seqleak.inputs.names import EVAL, FOLD_NAME, listed
-from seqleak.inputs.roles import (
+from seqleak.inputs.columns.intervals import INTERVAL_ID, read_interval_file
+from seqleak.inputs.columns.roles import (
     Flags,
     Roles,
     find_column,
@@ -26,10 +23,13 @@ from seqleak.inputs.roles import (
     named_label,
     require_column,
 )
+from seqleak.inputs.columns.where import Condition, read_condition
+from seqleak.inputs.formats import open_table
+from seqleak.inputs.layout.gather import Input
+from seqleak.inputs.names import EVAL, FOLD_NAME, listed
 from seqleak.inputs.sequences import holds_dna
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import Table
-from seqleak.inputs.where import Condition, read_condition
 
 Shape = tuple[str, str | None, tuple[str, ...]]
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from seqleak.core.errors import InputError
-from seqleak.inputs import folders
-from seqleak.inputs.folders import Entry
-from seqleak.inputs.gather import Input, open_entry
+from seqleak.inputs.columns.roles import Flags, Roles, find_roles, named_label
+from seqleak.inputs.layout import folders
+from seqleak.inputs.layout.folders import Entry
+from seqleak.inputs.layout.gather import Input, open_entry
 from seqleak.inputs.names import FOLD_NAME, columns_named, listed, stem_and_extension
-from seqleak.inputs.roles import Flags, Roles, find_roles, named_label
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import Table
 

@@ -10,8 +10,8 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.inputs.cells import as_booleans, as_integers, as_numbers, as_text, typed
+from seqleak.inputs.columns.roles import require_column
 from seqleak.inputs.files import cause_of
-from seqleak.inputs.roles import require_column
 from seqleak.inputs.table import Table
 
 Reading = Callable[[pl.Series], pl.Series]

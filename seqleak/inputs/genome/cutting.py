@@ -21,7 +21,7 @@ from seqleak.core.chromosomes import chromosome_name
 from seqleak.core.errors import InputError
 from seqleak.dna.sequences import gather, offsets_of
 from seqleak.inputs.files import MAX_BASES, TOO_LONG
-from seqleak.inputs.genomes import stream_genome
+from seqleak.inputs.genome.files import stream_genome
 from seqleak.inputs.names import listed
 
 REGION_GAP = 2048  # intervals nearer than this make one region, which bounds the regions by the genome's size

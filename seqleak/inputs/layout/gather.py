@@ -8,11 +8,11 @@ from typing import Any
 
 from seqleak.core.errors import InputError
 from seqleak.core.settings import SPLITS, TEST
-from seqleak.inputs import folders
-from seqleak.inputs.folders import Entry
 from seqleak.inputs.formats import open_table
 from seqleak.inputs.formats.columnar import open_frame
 from seqleak.inputs.formats.item_files import open_item_files
+from seqleak.inputs.layout import folders
+from seqleak.inputs.layout.folders import Entry
 from seqleak.inputs.names import EVAL, EXTENSIONS, listed
 from seqleak.inputs.table import Table
 

@@ -1,0 +1,1 @@
+"""Which files make a task, and what their names and places say."""
