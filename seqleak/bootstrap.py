@@ -3,6 +3,6 @@
 This module is public: every name in `__all__` stays importable from here in later releases.
 """
 
-from seqleak.position.resample import Resample
+from seqleak.position.scoring.resample import Resample
 
 __all__ = ["Resample"]

@@ -3,7 +3,13 @@
 This module is public: every name in `__all__` stays importable from here in later releases.
 """
 
-from seqleak.position.features import adjacent_pairs, gene_features, origin_from_gc_skew, pair_features, rule_score
-from seqleak.position.gff import read_gff
+from seqleak.position.genes.features import (
+    adjacent_pairs,
+    gene_features,
+    origin_from_gc_skew,
+    pair_features,
+    rule_score,
+)
+from seqleak.position.genes.gff import read_gff
 
 __all__ = ["adjacent_pairs", "gene_features", "origin_from_gc_skew", "pair_features", "read_gff", "rule_score"]

@@ -3,7 +3,8 @@
 This module is public: every name in `__all__` stays importable from here in later releases.
 """
 
-from seqleak.position.metrics import (
+from seqleak.position.model.fit import position_model
+from seqleak.position.scoring.metrics import (
     auprc,
     auroc,
     concordance,
@@ -15,9 +16,8 @@ from seqleak.position.metrics import (
     within_auc,
     within_auc_ovr,
 )
-from seqleak.position.model import position_model
-from seqleak.position.resample import Resample
-from seqleak.position.strata import make_strata
+from seqleak.position.scoring.resample import Resample
+from seqleak.position.scoring.strata import make_strata
 
 __all__ = [
     "Resample",

@@ -3,6 +3,6 @@
 This module is public: every name in `__all__` stays importable from here in later releases.
 """
 
-from seqleak.position.strata import make_strata, prognostic_strata
+from seqleak.position.scoring.strata import make_strata, prognostic_strata
 
 __all__ = ["make_strata", "prognostic_strata"]

@@ -11,6 +11,7 @@ import pyarrow as pa
 from seqleak.core.errors import InputError
 from seqleak.inputs import names as inputs_names
 from seqleak.inputs.cells import NO_NUMBER
+from seqleak.stats.ranks import renumbered
 
 _LABEL_WORDS = {"true": "1", "false": "0", "positive": "1", "negative": "0", "yes": "1", "no": "0"}
 
@@ -68,8 +69,8 @@ def as_labels(values: Any, name: str = "The label", length: int | None = None) -
     numbers = numbers.cast(pl.Float64, strict=False) if not series.dtype.is_nested() else numbers
     distinct = numbers.unique().head(3)
     if series.dtype.is_nested() or not any(set(distinct) <= pair for pair in ({0, 1}, {-1, 1})):
-        found = listed(series.unique(maintain_order=True).head(5).to_list())
-        raise InputError(f"{name} must be 0/1, -1/1 or true/false, but has {found}.")
+        examples = listed(series.unique(maintain_order=True).head(5).to_list())
+        raise InputError(f"{name} must be 0/1, -1/1 or true/false, but has {examples}.")
     return (numbers == 1).to_numpy()
 
 
@@ -87,15 +88,6 @@ def as_codes(values: Any, name: str, length: int | None = None) -> tuple[np.ndar
         return codes, pl.Series(distinct)
     names = series.unique().sort()
     return series.replace_strict(names, np.arange(len(names), dtype=np.int32)).to_numpy(), names
-
-
-def renumbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`as_codes` for integers, without a sort when they are small."""
-    if codes.min(initial=0) < 0 or codes.max(initial=0) > len(codes):
-        distinct, numbers = np.unique(codes, return_inverse=True)
-        return numbers.astype(np.int32), distinct
-    present = np.bincount(codes) > 0
-    return (np.cumsum(present, dtype=np.int32) - 1)[codes], np.flatnonzero(present)
 
 
 def as_groups(groups: Any, length: int) -> tuple[np.ndarray, pl.Series]:

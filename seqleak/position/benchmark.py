@@ -13,7 +13,7 @@ from seqleak.dna.hashing import combine, hash_text
 from seqleak.inputs.cells import as_string
 from seqleak.position.arguments import as_series, listed
 from seqleak.position.evaluate import tabulate
-from seqleak.position.folds import FEW_GENOMES
+from seqleak.position.model.folds import FEW_GENOMES
 from seqleak.position.study import Options, Study, make_study
 from seqleak.position.table import SCHEMA, Table, make_table
 

@@ -9,14 +9,15 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_frame, as_labels, count_missing
 from seqleak.position.columns import ADJACENT_COLUMNS, position_values
-from seqleak.position.design import Spec
-from seqleak.position.features import rule_score
-from seqleak.position.ranks import crossed, rank
-from seqleak.position.results import Metric, gain, held_fixed, share_bounds, summary
-from seqleak.position.sample import Sample
+from seqleak.position.genes.features import rule_score
+from seqleak.position.model.design import Spec
+from seqleak.position.scoring.ranks import rank
+from seqleak.position.scoring.results import Metric, gain, held_fixed, share_bounds, summary
+from seqleak.position.scoring.sample import Sample
+from seqleak.position.scoring.tallies import Tally, precisions, wins
 from seqleak.position.study import Options, Study, as_scores, make_study, rows_of
 from seqleak.position.table import DISTANCE_RULE, ROW_ZERO, Table, make_table
-from seqleak.position.tallies import Tally, precisions, wins
+from seqleak.stats.ranks import crossed
 
 Areas = tuple[Tally, Tally]  # AUROC and AUPRC
 

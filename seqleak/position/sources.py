@@ -20,7 +20,7 @@ from seqleak.inputs.names import EVAL, SPLIT_WORDS, columns_named, stem_and_exte
 from seqleak.position.arguments import listed
 from seqleak.position.benchmark import Benchmark
 from seqleak.position.columns import GENE_COLUMNS, PAIR_COLUMNS
-from seqleak.position.placement import place_pairs
+from seqleak.position.genes.placement import place_pairs
 from seqleak.position.study import Options, as_scores
 from seqleak.position.table import Table
 

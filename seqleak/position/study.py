@@ -13,12 +13,12 @@ from seqleak.core.errors import InputError
 from seqleak.core.settings import usable_cores
 from seqleak.position.arguments import as_codes, as_labels, as_numbers, as_series, require_choice, require_integer
 from seqleak.position.columns import task_kind
-from seqleak.position.design import Design, Spec, make_design
-from seqleak.position.folds import Folds, fixed_split, make_folds
-from seqleak.position.model import MODELS, out_of_fold
-from seqleak.position.resample import Resample
-from seqleak.position.sample import Sample
-from seqleak.position.strata import SCHEMES, make_strata, prognostic_strata
+from seqleak.position.model.design import Design, Spec, make_design
+from seqleak.position.model.fit import MODELS, out_of_fold
+from seqleak.position.model.folds import Folds, fixed_split, make_folds
+from seqleak.position.scoring.resample import Resample
+from seqleak.position.scoring.sample import Sample
+from seqleak.position.scoring.strata import SCHEMES, make_strata, prognostic_strata
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Study:
 
     def predict(self, design: Design, folds: Folds) -> np.ndarray:
         prediction = out_of_fold(
-            design, self.positive, folds, self.sample.threads, self.options.model, self.options.seed
+            design, self.positive, folds, self.options.threads or usable_cores(), self.options.model, self.options.seed
         )
         return rows_of(prediction, self.evaluated)
 
@@ -121,7 +121,7 @@ def make_study(
     group, names = as_codes(as_series(genomes, "groups", count).filter(evaluated), "The genome or group")
     plan = Resample(group, options.method, options.n_boot, options.block_size, options.seed)
     sample = Sample.of(rows_of(positive, evaluated[used]), group, plan, options.aggregate)
-    sample = replace(sample, names=names, level=options.level, threads=options.threads or usable_cores())
+    sample = replace(sample, names=names, level=options.level)
     sample.require_both_classes()
     if train.any():
         folds = fixed_split(train[used])

@@ -11,8 +11,8 @@ from seqleak.audit import load_task, run_audit
 from seqleak.checks.position import distance, row_zero
 from seqleak.checks.position._judging import _variance_by_chance
 from seqleak.core.findings import Skip
-from seqleak.position.ranks import rank
-from seqleak.position.sample import Sample
+from seqleak.position.scoring.ranks import rank
+from seqleak.position.scoring.sample import Sample
 from seqleak.synthetic import simulate_pairs
 
 

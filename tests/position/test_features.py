@@ -10,7 +10,7 @@ from pytest import approx
 
 from seqleak import InputError, make_strata
 from seqleak.features import adjacent_pairs, gene_features, origin_from_gc_skew, pair_features, read_gff, rule_score
-from seqleak.position.placement import place_pairs
+from seqleak.position.genes.placement import place_pairs
 from seqleak.strata import prognostic_strata
 from seqleak.synthetic import simulate_genomes
 

@@ -8,7 +8,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import seqleak
 from seqleak import InputError, Resample, metrics
-from seqleak.position import blocks, resample, sample
+from seqleak.position.scoring import sample
+from seqleak.stats import block_bootstrap, draws
 
 
 def draw(seed, n=240, genomes=4):
@@ -148,11 +149,11 @@ def test_a_coarse_precision_curve_gives_nearly_the_same_interval(monkeypatch):
     y, score, _, groups = draw(6, 4000, 1)
     score, plan = score + np.linspace(0, 0.05, len(y)), Resample(groups, "block", 200)
     coarse = seqleak.auprc(y, score, groups, resample=plan).ci
-    monkeypatch.setattr(blocks, "MAX_THRESHOLDS", 10_000)
+    monkeypatch.setattr(block_bootstrap, "MAX_THRESHOLDS", 10_000)
     assert coarse == approx(seqleak.auprc(y, score, groups, resample=plan).ci, abs=1e-4)
 
 
-@pytest.mark.parametrize("items, expected", [(7, 7), (400, 20), (5000, 100), (256_000, resample.MAX_BLOCKS)])
+@pytest.mark.parametrize("items, expected", [(7, 7), (400, 20), (5000, 100), (256_000, draws.MAX_BLOCKS)])
 def test_the_number_of_blocks(items, expected):
     plan = Resample(np.zeros(items, int), "block", n_boot=3)
     assert plan.counts.shape == (3, expected) and (plan.counts.sum(axis=1) == expected).all()

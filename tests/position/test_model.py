@@ -8,9 +8,10 @@ from sklearn.preprocessing import SplineTransformer
 
 from seqleak import InputError, position_model
 from seqleak.features import gene_features, pair_features
-from seqleak.position import model, newton
-from seqleak.position.design import make_design
-from seqleak.position.folds import make_folds
+from seqleak.position.model import fit as model
+from seqleak.position.model import newton
+from seqleak.position.model.design import make_design
+from seqleak.position.model.folds import make_folds
 from seqleak.synthetic import simulate_genomes, simulate_pairs
 
 PAIRS = simulate_pairs(4, 300)

@@ -13,11 +13,11 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.table import Items, items
 from seqleak.position.arguments import as_codes
 from seqleak.position.benchmark import shuffling_keys
-from seqleak.position.design import make_design
-from seqleak.position.folds import Folds, fixed_split, make_folds
-from seqleak.position.model import out_of_fold
-from seqleak.position.resample import ENOUGH_GENOMES, Resample
-from seqleak.position.sample import Sample
+from seqleak.position.model.design import make_design
+from seqleak.position.model.fit import out_of_fold
+from seqleak.position.model.folds import Folds, fixed_split, make_folds
+from seqleak.position.scoring.resample import ENOUGH_GENOMES, Resample
+from seqleak.position.scoring.sample import Sample
 
 MAX_CLASSES = 20
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from seqleak.core.findings import PASS, Levels, grade
-from seqleak.position.arguments import renumbered
-from seqleak.position.ranks import Ranks, crossed, rank
-from seqleak.position.results import Metric, summary
-from seqleak.position.sample import Sample
-from seqleak.position.tallies import wins
+from seqleak.position.scoring.ranks import Ranks, rank
+from seqleak.position.scoring.results import Metric, summary
+from seqleak.position.scoring.sample import Sample
+from seqleak.position.scoring.tallies import wins
 from seqleak.stats.chance import ALPHA, normal_p
+from seqleak.stats.ranks import crossed, renumbered
 
 HISTOGRAM_BINS = 30
 

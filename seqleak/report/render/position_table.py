@@ -3,7 +3,7 @@
 from typing import Any
 
 from seqleak.position.arguments import as_frame, require_columns, require_integer
-from seqleak.position.results import with_interval
+from seqleak.position.scoring.results import with_interval
 from seqleak.report.render.text import terminal_text
 
 

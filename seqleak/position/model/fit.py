@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 from seqleak.core.errors import InputError
 from seqleak.core.settings import usable_cores
 from seqleak.position.arguments import all_finite, as_frame, as_groups, as_labels, as_numbers, require_choice
-from seqleak.position.design import Design, Spec, make_design
-from seqleak.position.folds import Folds, fixed_split, make_folds
-from seqleak.position.sample import Sample
+from seqleak.position.model.design import Design, Spec, make_design
+from seqleak.position.model.folds import Folds, fixed_split, make_folds
+from seqleak.position.scoring.sample import Sample
 
 DENSE_ITEMS = 20_000  # up to this many, scikit-learn is given the whole design
 MODELS = ("logistic", "gbm")
@@ -61,13 +61,15 @@ def out_of_fold(
     prediction = np.full(len(positive), np.nan)
     fits = []
     for fold in range(folds.count):
-        taught, held_out = positive[folds.teachers(fold)], folds.fold == fold
-        if taught.any() and not taught.all():
+        trained_on, held_out = positive[folds.training(fold)], folds.fold == fold
+        if trained_on.any() and not trained_on.all():
             fits += [fold] * bool(held_out.any())
         elif folds.count == 1:
-            raise InputError(f"The {len(taught):,} training items are not of both classes, so nothing can be fitted.")
+            raise InputError(
+                f"The {len(trained_on):,} training items are not of both classes, so nothing can be fitted."
+            )
         else:
-            prediction[held_out] = taught.mean() if len(taught) else 0.5
+            prediction[held_out] = trained_on.mean() if len(trained_on) else 0.5
     if model == "gbm":
         for fold in fits:
             prediction[folds.fold == fold] = _boosted(design, positive, folds, fold, seed, threads)
@@ -79,15 +81,15 @@ def out_of_fold(
 
 
 def _coefficients(design: Design, positive: np.ndarray, folds: Folds, fits: list[int], threads: int) -> np.ndarray:
-    from seqleak.position.newton import refine  # loads SciPy's BLAS, which must be there to be limited
+    from seqleak.position.model.newton import refine  # loads SciPy's BLAS, which must be there to be limited
 
     with threadpool_limits(1):  # sums that BLAS splits between threads would depend on their number
         if len(positive) <= DENSE_ITEMS or design.name.endswith("_v1"):
-            return np.array([_logistic(design, positive, np.flatnonzero(folds.teachers(fold))) for fold in fits])
+            return np.array([_logistic(design, positive, np.flatnonzero(folds.training(fold))) for fold in fits])
         # A fit to some of each class only shortens the way to the optimum, which is unique.
-        taught = np.logical_or.reduce([folds.teachers(fold) for fold in fits])
-        stride = -(-int(taught.sum()) // DENSE_ITEMS)
-        some = np.concatenate([np.flatnonzero(taught & members)[::stride] for members in (positive, ~positive)])
+        trained_on = np.logical_or.reduce([folds.training(fold) for fold in fits])
+        stride = -(-int(trained_on.sum()) // DENSE_ITEMS)
+        some = np.concatenate([np.flatnonzero(trained_on & members)[::stride] for members in (positive, ~positive)])
         return refine(design, positive, folds, np.array(fits), _logistic(design, positive, some), threads)
 
 
@@ -110,10 +112,10 @@ def _logistic(design: Design, positive: np.ndarray, items: np.ndarray) -> np.nda
 def _boosted(design: Design, positive: np.ndarray, folds: Folds, fold: int, seed: int, threads: int) -> np.ndarray:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    teachers = np.flatnonzero(folds.teachers(fold))
+    training = np.flatnonzero(folds.training(fold))
     model = HistGradientBoostingClassifier(
         learning_rate=0.05, max_leaf_nodes=15, early_stopping=False, random_state=seed
     )
-    with threadpool_limits(threads if len(teachers) > DENSE_ITEMS else 1):  # on small trees, threads mostly wait
-        model.fit(design.ordinal(teachers), positive[teachers])
+    with threadpool_limits(threads if len(training) > DENSE_ITEMS else 1):  # on small trees, threads mostly wait
+        model.fit(design.ordinal(training), positive[training])
         return model.predict_proba(design.ordinal(np.flatnonzero(folds.fold == fold)))[:, 1]

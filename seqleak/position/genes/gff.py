@@ -27,8 +27,8 @@ def read_gff(path: str | Path, types: str | Sequence[str] | None = None) -> pl.D
     `types` are the feature types to read. By default they are the genes, or the CDS in a file that has no genes.
     """
     wanted = (*GENE_TYPES, "CDS") if types is None else (types,) if isinstance(types, str) else tuple(types)
-    found = read_features(Path(path), wanted)
-    return found if types is not None else without_spare_cds(found)
+    features = read_features(Path(path), wanted)
+    return features if types is not None else without_spare_cds(features)
 
 
 def without_spare_cds(features: pl.DataFrame) -> pl.DataFrame:
@@ -38,10 +38,10 @@ def without_spare_cds(features: pl.DataFrame) -> pl.DataFrame:
 
 def read_features(path: Path, types: tuple[str, ...]) -> pl.DataFrame:
     with reading(path), open_text(path) as lines:
-        found = pl.DataFrame(list(_records(lines, path, types)), _SCHEMA | {"attributes": pl.String}, orient="row")
-    if found.is_empty():
+        features = pl.DataFrame(list(_records(lines, path, types)), _SCHEMA | {"attributes": pl.String}, orient="row")
+    if features.is_empty():
         raise InputError(f"{path} has no feature of type {listed(types)} on the + or - strand.")
-    named = found.with_row_index("line").with_columns(
+    named = features.with_row_index("line").with_columns(
         pl.coalesce(_attribute(key) for key in keys).alias(column) for column, keys in NAMES.items()
     )
     # The lines that share an id are the parts of one feature.
@@ -65,7 +65,7 @@ def _records(lines: Iterator[str], path: Path, types: tuple[str, ...]) -> Iterat
         contig, _, kind, start, end, _, strand, _, attributes = fields
         if kind not in types or strand in (".", "?"):
             continue
-        if not all(place.isdecimal() and len(place) < 13 for place in (start, end)) or int(start) > int(end):
+        if not all(text.isdecimal() and len(text) < 13 for text in (start, end)) or int(start) > int(end):
             raise InputError(f"{path}, line {number}: {start[:20]!r} to {end[:20]!r} is no valid start and end.")
         if strand not in ("+", "-"):
             raise InputError(f"{path}, line {number}: the strand must be + or -, not {strand[:20]!r}.")

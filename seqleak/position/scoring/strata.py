@@ -8,18 +8,10 @@ import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.position.arguments import (
-    as_codes,
-    as_frame,
-    as_numbers,
-    renumbered,
-    require_choice,
-    require_columns,
-    require_integer,
-)
+from seqleak.position.arguments import as_codes, as_frame, as_numbers, require_choice, require_columns, require_integer
 from seqleak.position.columns import filled, position_values, task_kind
-from seqleak.position.metrics import equalized_score
-from seqleak.position.ranks import crossed
+from seqleak.position.scoring.metrics import equalized_score
+from seqleak.stats.ranks import crossed, renumbered
 
 GAP_EDGES = (-20, 0, 20, 40, 60, 80, 100, 130, 160, 200, 250, 300, 400, 500, 750, 1000)
 GENES_APART_EDGES = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)

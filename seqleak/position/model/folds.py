@@ -9,7 +9,7 @@ import numpy as np
 from seqleak.core.errors import InputError
 from seqleak.dna.hashing import mix
 from seqleak.position.arguments import as_codes, require_choice, require_integer
-from seqleak.position.resample import places_within
+from seqleak.stats.ranks import index_in_group
 
 DEFAULT_FOLDS, MAX_FOLDS = 5, 100
 FEW_GENOMES = 10  # up to this many, each is a fold
@@ -18,13 +18,13 @@ UNUSED = -1
 
 @dataclass(frozen=True)
 class Folds:
-    """Fit k predicts the items of fold k, and learns from the others. Items of fold `count` only teach."""
+    """Fit k predicts the items of fold k, and learns from the others. Items of fold `count` are only trained on."""
 
     name: str
     fold: np.ndarray  # int8
     count: int
 
-    def teachers(self, number: int) -> np.ndarray:
+    def training(self, number: int) -> np.ndarray:
         return (self.fold != number) & (self.fold != UNUSED)
 
     def keeping(self, kept: np.ndarray) -> Self:
@@ -54,7 +54,7 @@ def make_folds(group: np.ndarray, folds: Any, seed: int) -> Folds:
         fold, names = as_codes(folds, "folds", len(group))
         return _checked("given", fold, len(names))
     if genomes == 1:
-        return _checked(f"contig{count}", places_within(group) * count // len(group), count)
+        return _checked(f"contig{count}", index_in_group(group) * count // len(group), count)
     if genomes <= count:
         return _checked("logo", group, genomes)
     turn = np.argsort(np.argsort(mix(np.arange(genomes), seed)))

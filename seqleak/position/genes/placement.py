@@ -8,9 +8,9 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.position.arguments import listed
-from seqleak.position.features import features_between
-from seqleak.position.genes import read_genes
-from seqleak.position.gff import GENE_TYPES, NAMES, read_features, without_spare_cds
+from seqleak.position.genes.coordinates import read_genes
+from seqleak.position.genes.features import features_between
+from seqleak.position.genes.gff import GENE_TYPES, NAMES, read_features, without_spare_cds
 
 AMBIGUOUS = -1
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from seqleak.core.errors import RunError
-from seqleak.position.design import Design
-from seqleak.position.folds import Folds
+from seqleak.position.model.design import Design
+from seqleak.position.model.folds import Folds
 
 TOLERANCE = 1e-8  # of the largest entry of the mean gradient
 BATCH_ITEMS, PIECE_ITEMS = 1 << 16, 1 << 11  # given to a thread at a time, and kept in its cache at a time
@@ -26,7 +26,7 @@ def refine(
 ) -> np.ndarray:
     """The coefficients of the given fits, one row each."""
     batches = _batches(design, folds)
-    limits = TOLERANCE * np.array([folds.teachers(fit).sum() for fit in fits])
+    limits = TOLERANCE * np.array([folds.training(fit).sum() for fit in fits])
     best, steps = np.tile(start, (len(fits), 1)), np.zeros((len(fits), design.width))
     best_loss, steepness = np.full((2, len(fits)), np.inf)
     factors: dict[int, tuple[np.ndarray, bool]] = {}
@@ -34,8 +34,8 @@ def refine(
     for _ in range(MAX_PASSES):
         trial, before = best[running] - steps[running], steepness[running]
         work = [(items, fits[running] != folds.fold[items[0]]) for items in batches]
-        found = _derivatives(design, positive, trial, work, curved, threads)
-        for fit, coefficients, loss, gradient, hessian in zip(running.tolist(), trial, *found, strict=True):
+        derivatives = _derivatives(design, positive, trial, work, curved, threads)
+        for fit, coefficients, loss, gradient, hessian in zip(running.tolist(), trial, *derivatives, strict=True):
             if loss > best_loss[fit] * (1 + ROUNDING):
                 steps[fit] /= 2
                 continue

@@ -12,7 +12,7 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_labels, as_numbers
-from seqleak.position.genes import KEYS, Genes, read_genes
+from seqleak.position.genes.coordinates import KEYS, Genes, read_genes
 
 RULE_REACH = 500  # bp
 DENSITY_WINDOW = 10_000
@@ -53,7 +53,7 @@ def features_between(genes: Genes, one: np.ndarray, other: np.ndarray) -> pl.Dat
 
 
 def _largest(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    """The largest of values[start:stop] and 0. Two windows whose width is a power of two cover any stretch."""
+    """The largest of values[start:stop] and 0. Two windows whose width is a power of two cover any range."""
     largest, lengths, width = np.zeros(len(starts), np.int64), stops - starts, 1
     while width <= lengths.max(initial=0):
         fitting = np.flatnonzero((lengths >= width) & (lengths < 2 * width))
@@ -110,9 +110,9 @@ def gene_features(coords: Any, origin: Any = None) -> pl.DataFrame:
 
 def _density(contig: np.ndarray, middle: np.ndarray) -> np.ndarray:
     """Genes per kb in the window around each gene's middle."""
-    place = middle + contig * (np.ptp(middle) + DENSITY_WINDOW)
-    ordered, reach = np.sort(place), DENSITY_WINDOW / 2
-    count = np.searchsorted(ordered, place + reach, side="right") - np.searchsorted(ordered, place - reach)
+    position = middle + contig * (np.ptp(middle) + DENSITY_WINDOW)
+    ordered, reach = np.sort(position), DENSITY_WINDOW / 2
+    count = np.searchsorted(ordered, position + reach, side="right") - np.searchsorted(ordered, position - reach)
     return count / (DENSITY_WINDOW / 1000)
 
 
@@ -123,7 +123,7 @@ def _replication(genes: Genes, middle: np.ndarray, origin: Any) -> tuple[np.ndar
     length = lengths[genes.contig]
     turn = np.where(np.isnan(terminus), length / 2, (terminus - start) % length)
     if (turn == 0).any():
-        raise InputError("The origin and the terminus are at the same place.")
+        raise InputError("The origin and the terminus are at the same position.")
     travelled = (middle - start) % length
     clockwise = travelled < turn
     distance = np.where(clockwise, travelled / turn, (length - travelled) / (length - turn))
@@ -132,23 +132,23 @@ def _replication(genes: Genes, middle: np.ndarray, origin: Any) -> tuple[np.ndar
 
 def _origins(genes: Genes, origin: Any, lengths: np.ndarray) -> np.ndarray:
     """Per contig, its origin and terminus, or NaN. A genome's origin is taken to lie on its longest contig."""
-    places = np.full((len(lengths), 2), np.nan)
+    origins = np.full((len(lengths), 2), np.nan)
     if origin is None:
-        return places
+        return origins
     keys = genes.contigs.rows() or [()]
     owners: dict[Any, int] = {}
     for number in np.argsort(lengths, kind="stable").tolist():
         owners |= dict.fromkeys([*keys[number], keys[number], None], number)
     if not isinstance(origin, Mapping) and "genome_id" in genes.contigs and genes.contigs["genome_id"].n_unique() > 1:
         raise InputError("The genes are of several genomes: give origin as a dict by genome_id.")
-    for key, place in (origin if isinstance(origin, Mapping) else {None: origin}).items():
+    for key, given in (origin if isinstance(origin, Mapping) else {None: origin}).items():
         if key not in owners:
             raise InputError(f"origin names {key!r}, which is no genome or contig of the genes.")
-        ends = as_numbers(np.atleast_1d(place), "origin")
+        ends = as_numbers(np.atleast_1d(given), "origin")
         if len(ends) > 2:
             raise InputError("An origin is one position, or the pair (origin, terminus).")
-        places[owners[key], : len(ends)] = ends
-    return places
+        origins[owners[key], : len(ends)] = ends
+    return origins
 
 
 def origin_from_gc_skew(sequence: str | bytes) -> tuple[int, int]:

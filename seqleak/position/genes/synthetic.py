@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.position.arguments import require_integer
-from seqleak.position.features import adjacent_pairs
+from seqleak.position.genes.features import adjacent_pairs
 
 
 def simulate_genomes(n_genomes: int = 20, n_genes: int = 2000, seed: int = 0) -> pl.DataFrame:

@@ -1,17 +1,17 @@
 """Sufficient statistics: every metric is a fraction per genome, from which its estimate and interval follow."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from seqleak.engine.database import Database
-from seqleak.position.arguments import renumbered
-from seqleak.position.blocks import Fraction, resampled_precision, resampled_sums, resampled_wins
-from seqleak.position.ranks import Ranks, crossed
-from seqleak.position.sample import Sample
+from seqleak.position.scoring.ranks import Ranks
+from seqleak.position.scoring.sample import Census, Sample
+from seqleak.stats.block_bootstrap import Fraction, resampled_precision, resampled_sums, resampled_wins
+from seqleak.stats.ranks import crossed, renumbered
 from seqleak.stats.ratios import ratio_or_nan
 
 Resampler = Callable[[np.ndarray, np.ndarray, np.ndarray], Fraction]  # of block counts, item blocks and item numbers
@@ -24,6 +24,11 @@ class Tally:
     numerator: np.ndarray
     denominator: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tally"]) -> "Tally":
+        """The tally of all genomes, from those of consecutive runs of them."""
+        return cls(np.hstack([part.numerator for part in parts]), np.hstack([part.denominator for part in parts]))
+
     @property
     def per_group(self) -> np.ndarray:
         return ratio_or_nan(self.numerator[0], self.denominator[0])
@@ -32,15 +37,15 @@ class Tally:
         """The difference from another score's tally over the same comparisons."""
         return Tally(self.numerator - other.numerator, self.denominator)
 
-    def values(self, sample: Sample, aggregate: str | None = None) -> np.ndarray:
+    def values(self, census: Census, aggregate: str | None = None) -> np.ndarray:
         """The estimate over all genomes, followed by its bootstrap replicates."""
         above, below = self.numerator, self.denominator
-        if (aggregate or sample.aggregate) == "mean":
+        if (aggregate or census.aggregate) == "mean":
             above, below = np.nan_to_num(ratio_or_nan(above, below)), (below > 0).astype(np.float64)
         values = ratio_or_nan(above.sum(axis=1), below.sum(axis=1))
-        if sample.resample is None or sample.block is not None:
+        if census.draws is None or census.draws.widths is not None:
             return values
-        drawn = (np.einsum("rg,g->r", sample.resample.counts, part[0]) for part in (above, below))
+        drawn = (np.einsum("rg,g->r", census.draws.counts, part[0]) for part in (above, below))
         return np.concatenate([values, ratio_or_nan(*drawn)])
 
 
@@ -52,7 +57,7 @@ def wins(sample: Sample, ranks: Ranks) -> Tally:
         "positive": sample.positive.view(np.uint8),
         "doubled_rank": ranks.doubled,
     }
-    counts = Database(Path(tempfile.gettempdir())).query("mann_whitney", ranked=ranked)
+    counts = (sample.database or Database(Path(tempfile.gettempdir()))).query("mann_whitney", ranked=ranked)
     above, below = np.zeros((2, len(sample.names)))
     genome = counts["genome"].to_numpy()
     above[genome], below[genome] = counts["doubled_wins"].to_numpy(), counts["doubled_pairs"].to_numpy()
@@ -95,7 +100,7 @@ def sums(sample: Sample, above: np.ndarray, below: np.ndarray) -> Tally:
 
 
 def _tally(sample: Sample, above: np.ndarray, below: np.ndarray, resampled: Resampler) -> Tally:
-    plan = sample.resample
+    plan = sample.draws
     if plan is None or sample.block is None or not len(plan.counts):
         return Tally(above[None].astype(np.float64), below[None].astype(np.float64))
     rows = np.zeros((2, 1 + len(plan.counts), len(above)))
@@ -103,7 +108,7 @@ def _tally(sample: Sample, above: np.ndarray, below: np.ndarray, resampled: Resa
     for items in sample.batches(1):
         genome = sample.group[items[0]]
         if below[genome]:
-            blocks = plan._blocks_of(genome)
-            counts = plan.counts[:, blocks].astype(np.float64)
+            blocks = plan.blocks_of(sample.first_genome + genome)
+            counts = plan.counts[:, blocks]
             rows[:, 1:, genome] = resampled(counts, sample.block[items] - blocks.start, items)
     return Tally(rows[0], rows[1])

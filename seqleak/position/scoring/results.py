@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.position.ranks import Ranks, rank
-from seqleak.position.resample import percentile_interval
-from seqleak.position.sample import Sample
-from seqleak.position.tallies import Tally, wins
+from seqleak.position.scoring.ranks import Ranks, rank
+from seqleak.position.scoring.sample import Census, Sample
+from seqleak.position.scoring.tallies import Tally, wins
+from seqleak.stats.draws import percentile_interval
 from seqleak.stats.ratios import ratio_or_nan
 
 MARGIN = 0.02  # a share is reported only for an AUROC that is further than this above chance
@@ -39,23 +39,23 @@ def with_interval(estimate: float, low: float | None, high: float | None, style:
     return f"{estimate:{style}} [{low:{style}}, {high:{style}}]"
 
 
-def result(sample: Sample, values: np.ndarray, per_group: np.ndarray, **info: Any) -> Metric:
+def result(census: Census, values: np.ndarray, per_group: np.ndarray, **info: Any) -> Metric:
     """`values` holds the estimate, then its replicates."""
-    groups = pl.DataFrame({"group": sample.names, "n": sample.sizes, "n_pos": sample.positives, "value": per_group})
+    groups = pl.DataFrame({"group": census.names, "n": census.sizes, "n_pos": census.positives, "value": per_group})
     return Metric(
         float(values[0]),
-        percentile_interval(values[1:], sample.level),
+        percentile_interval(values[1:], census.level),
         groups.with_columns(pl.col("value").fill_nan(None)),
-        {"n_items": len(sample), "n_dropped": sample.dropped, "n_valid_groups": int(np.isfinite(per_group).sum())}
+        {"n_items": len(census), "n_dropped": census.dropped, "n_valid_groups": int(np.isfinite(per_group).sum())}
         | info,
     )
 
 
-def summary(sample: Sample, tally: Tally, aggregate: str | None = None) -> Metric:
-    return result(sample, tally.values(sample, aggregate), tally.per_group)
+def summary(census: Census, tally: Tally, aggregate: str | None = None) -> Metric:
+    return result(census, tally.values(census, aggregate), tally.per_group)
 
 
-def gain(sample: Sample, position: Tally, with_model: Tally, aggregate: str | None = None) -> Metric:
+def gain(census: Census, position: Tally, with_model: Tally, aggregate: str | None = None) -> Metric:
     from scipy.stats import wilcoxon
 
     difference = with_model.minus(position)
@@ -64,13 +64,13 @@ def gain(sample: Sample, position: Tally, with_model: Tally, aggregate: str | No
     if len(changes) >= WILCOXON_GENOMES:
         p_value = float(wilcoxon(changes).pvalue) if changes.any() else 1.0
     return result(
-        sample,
-        difference.values(sample, aggregate),
+        census,
+        difference.values(census, aggregate),
         difference.per_group,
         p_wilcoxon=p_value,
         groups_improved=int((changes > 0).sum()),
-        position=float(position.values(sample, aggregate)[0]),
-        position_plus_model=float(with_model.values(sample, aggregate)[0]),
+        position=float(position.values(census, aggregate)[0]),
+        position_plus_model=float(with_model.values(census, aggregate)[0]),
     )
 
 
@@ -79,16 +79,16 @@ def held_fixed(sample: Sample, in_strata: Ranks, fold: np.ndarray | None = None)
     return wins(sample, in_strata), wins(sample, rank(sample, in_strata.percentile, fold))
 
 
-def share_bounds(sample: Sample, raw: Tally, within: Tally, equalized: Tally) -> Metric:
+def share_bounds(census: Census, raw: Tally, within: Tally, equalized: Tally) -> Metric:
     """The lower bound as the estimate, and the upper bound in `info`."""
-    aurocs = np.array([tally.values(sample) for tally in (raw, within, equalized)])
+    aurocs = np.array([tally.values(census) for tally in (raw, within, equalized)])
     shares = np.array([lost_share(aurocs[0], without) for without in aurocs[1:]])
     (lower, flags), (upper, _) = (reportable(aurocs[0], bound) for bound in (shares.min(axis=0), shares.max(axis=0)))
     flags += ["clipped_low"] * bool(lower[0] < 0) + ["clipped_high"] * bool(lower[0] > 1)
-    upper_low, upper_high = percentile_interval(upper[1:].clip(0, 1), sample.level)
+    upper_low, upper_high = percentile_interval(upper[1:].clip(0, 1), census.level)
     per_group = np.minimum(*(lost_share(raw.per_group, tally.per_group) for tally in (within, equalized)))
     return result(
-        sample,
+        census,
         lower.clip(0, 1),
         np.where(raw.per_group > 0.5 + MARGIN, per_group.clip(0, 1), np.nan),
         share_upper=float(upper[0].clip(0, 1)),

@@ -9,7 +9,7 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_codes, as_frame, as_numbers, as_series, listed, require_columns
-from seqleak.position.ranks import crossed
+from seqleak.stats.ranks import crossed
 
 KEYS = ("genome_id", "contig")
 _STRANDS = {"+": 1, "1": 1, "+1": 1, "1.0": 1, "true": 1, "-": -1, "-1": -1, "-1.0": -1, "0": -1, "false": -1}
@@ -34,7 +34,7 @@ class Genes:
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
     def locate(self, index: Any, name: str, contig: np.ndarray | int) -> np.ndarray:
-        """The places of genes that are given by their index within a contig."""
+        """The numbers, in this table, of genes that are given by their index within a contig."""
         indices = as_integers(index, name)
         sizes = np.diff(self.offsets)[contig]
         if (outside := (indices < 0) | (indices >= sizes)).any():
@@ -58,11 +58,11 @@ class Genes:
                 for name, value in given.items()
             }
         )
-        found = wanted.join(known.with_row_index("number"), on=list(given), how="left", maintain_order="left")
-        if len(lost := found.filter(pl.col("number").is_null())):
+        joined = wanted.join(known.with_row_index("number"), on=list(given), how="left", maintain_order="left")
+        if len(lost := joined.filter(pl.col("number").is_null())):
             examples = listed(lost.drop("number").unique(maintain_order=True).rows())
             raise InputError(f"{len(lost):,} pairs are on a contig that has no genes in the table: {examples}.")
-        return found["number"].to_numpy()
+        return joined["number"].to_numpy()
 
 
 def read_genes(coords: Any) -> Genes:

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.position.arguments import all_finite, as_codes, as_labels, as_numbers, renumbered, require_choice
-from seqleak.position.ranks import crossed, rank
-from seqleak.position.resample import Resample, percentile_interval
-from seqleak.position.results import (
+from seqleak.position.arguments import all_finite, as_codes, as_labels, as_numbers, require_choice
+from seqleak.position.scoring.ranks import rank
+from seqleak.position.scoring.resample import Resample
+from seqleak.position.scoring.results import (
     MARGIN,
     Metric,
     gain,
@@ -21,8 +21,10 @@ from seqleak.position.results import (
     share_bounds,
     summary,
 )
-from seqleak.position.sample import Sample
-from seqleak.position.tallies import Tally, precisions, sums, wins
+from seqleak.position.scoring.sample import Sample
+from seqleak.position.scoring.tallies import Tally, precisions, sums, wins
+from seqleak.stats.draws import percentile_interval
+from seqleak.stats.ranks import crossed, renumbered
 from seqleak.stats.ratios import ratio_or_nan
 
 
@@ -145,12 +147,12 @@ def concordance(
     # Two different levels part at one highest bit, where they are a positive and a negative of the same cell.
     cell, tallies = _strata(strata, kept), []
     for bit in reversed(range((len(distinct) - 1).bit_length())):
-        side = replace(sample, positive=(level >> bit & 1).astype(bool))
+        side = replace(sample, positive=((level >> bit) & 1).astype(bool))
         tallies.append(wins(side, rank(side, values[kept], cell)))
         cell = renumbered(crossed(cell, side.positive))[0]
     total = Tally(np.sum([t.numerator for t in tallies], axis=0), np.sum([t.denominator for t in tallies], axis=0))
-    found = summary(sample, total)
-    return replace(found, per_group=found.per_group.drop("n_pos"))
+    metric = summary(sample, total)
+    return replace(metric, per_group=metric.per_group.drop("n_pos"))
 
 
 def within_auc_ovr(

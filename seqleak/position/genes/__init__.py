@@ -1,0 +1,1 @@
+"""Genes along their contigs: annotations, position features and simulations."""

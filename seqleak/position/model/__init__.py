@@ -1,0 +1,1 @@
+"""The position model: its design matrix, its folds and its fit."""
