@@ -133,5 +133,5 @@ def test_skips_and_refusals(rng, tmp_path):
         for i, r in enumerate(rows)
     ]
     assert "cut from the genome" in entry(loci, {"genome": genome}, genome=genome)["reason"]
-    with pytest.raises(InputError, match="k of 8 to 31"):
+    with pytest.raises(InputError, match="from 8 to 31, not 40"):
         entry(rows, genome=genome, thresholds={CHECK: {"k": 40}})

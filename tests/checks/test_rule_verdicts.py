@@ -111,7 +111,7 @@ def test_results_do_not_depend_on_order_threads_or_batches(rng, monkeypatch, lab
         for i, row in enumerate(clean_rows(rng, length=60))
     ]
     first = findings(rows, threads=1)
-    for module in ("tables.items", "rules.chains", "rules.sites"):
+    for module in ("items.table", "rules.chains", "rules.sites"):
         monkeypatch.setattr(f"seqleak.{module}.BATCH_BASES", 5000)
     assert findings(rng.sample(rows, len(rows)), threads=2) == first
 
