@@ -7,12 +7,15 @@ from typing import Any
 
 import polars as pl
 
+from seqleak.cleaning.values import cell_text, number_types
 from seqleak.core.errors import InputError
+from seqleak.core.settings import SPLITS
 from seqleak.inputs import Task
-from seqleak.inputs.cells import as_string, with_decimal_points
+from seqleak.inputs.cells import as_string, as_text, with_decimal_points
 from seqleak.inputs.columns.intervals import IntervalFile
 from seqleak.inputs.formats.fasta import LAST_FIELD
 from seqleak.inputs.names import SPLIT_WORDS
+from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.source import Source
 
 _SUFFIXES = {"fasta": "fa", "list": "txt"}
@@ -80,15 +83,28 @@ class Layout:
             names.setdefault("label", "label")
         return names
 
+    def keeps_lines(self, source: Source) -> bool:
+        """Whether the text of this input's rows is valid in the new files as it stands."""
+        table = source.table
+        if self.format == "jsonl":
+            return table.format in ("jsonl", "xlsx") and not source.decimal_labels
+        if self.format in ("csv", "tsv"):
+            return table.separator == self.separator
+        return self.format in ("bed", "list") and self._one_separator
+
+    @cached_property
+    def _one_separator(self) -> bool:
+        return len({source.table.separator for source in self.task.sources}) == 1
+
     def header(self, columns: list[str]) -> list[str]:
         """The names as the input wrote them, where the columns are still the input's."""
         table = self._first.table
         return list(table.header) if table.header and list(table.columns) == columns else columns
 
-    def convert(self, source: Source, rows: pl.DataFrame, part: str) -> pl.DataFrame:
-        """Original rows as they go to the file of a part."""
+    def convert(self, source: Source, rows: pl.DataFrame, part: str, moved: bool = True) -> pl.DataFrame:
+        """Original rows as they go to the file of a part. If no item has `moved`, a word such as valid stays."""
         roles, label = _roles(source), self._names.get("label")
-        if source.roles.split is not None:
+        if source.roles.split is not None and (moved or not _all_mean(rows[source.roles.split], part)):
             rows = _with_split(rows, source.roles.split, part, source.table.format == "fasta")
         if source.decimal_labels and self.separator != ";":
             rows = rows.with_columns(with_decimal_points(rows[roles["label"]]))
@@ -101,8 +117,22 @@ class Layout:
         rows = rows.rename(displaced | renames)
         if self.keeps_fasta_headers and roles.get("label") in renames:
             header = pl.col("header").str.replace(f"{_BEFORE_KEY}({re.escape(str(label))}=)", "${1}original_${2}")
-            return rows.with_columns(header + " " + _token(rows[str(label)]))
+            return rows.with_columns(header + " " + _token(cell_text(rows[str(label)])))
         return rows
+
+    def flat(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Converted rows for a format without lists. Sequences and labels take the form in which they are read."""
+        roles = {name: role for role, name in self._names.items()}
+
+        def flattened(cells: pl.Series) -> pl.Series:
+            role, is_list = roles.get(cells.name, ""), isinstance(cells.dtype, pl.List | pl.Array)
+            if role.startswith("sequence") and cells.dtype != pl.String:
+                return clean_sequences(cells)
+            if role == "label" and is_list:
+                return as_string(cells).replace("", "[]")
+            return cell_text(cells) if cells.dtype.is_nested() or cells.dtype == pl.Duration else cells
+
+        return pl.DataFrame(list(map(flattened, rows)))
 
     def fasta(self, rows: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
         """Converted rows as `header` and `sequence`. A table's other columns become key=value tokens."""
@@ -110,26 +140,19 @@ class Layout:
             return rows.select("header", "sequence")
         awkward = ids.str.contains(r'[\s="]')
         name = pl.when(awkward).then(_token(ids.alias("id"))).otherwise(ids)
-        others = [_token(cells) for cells in rows.drop("sequence", "id", "header", strict=False)]
-        return rows.select(header=pl.concat_str(name, *others, separator=" "), sequence=as_string(rows["sequence"], ""))
+        from_fasta = any(source.table.format == "fasta" for source in self.task.sources)
+        rows, used = self.flat(rows), ["sequence", *["id"] * ("id" in self._names), *["header"] * from_fasta]
+        others = [_token(cell_text(cells)) for cells in rows.drop(used, strict=False)]
+        return rows.select(header=pl.concat_str(name, *others, separator=" "), sequence="sequence")
 
     @cached_property
     def numeric_columns(self) -> dict[str, pl.DataType]:
         """The columns of text inputs that a typed format holds as numbers, because every cell is plainly one."""
         if self.format not in ("parquet", "jsonl") or not all(source.table.is_text for source in self.task.sources):
             return {}
-        whole = r"(?:0|-?[1-9][0-9]{0,14})"
-        patterns: dict[pl.DataType, str] = {
-            pl.Int64(): f"^{whole}$",
-            pl.Float64(): rf"^(?:-0|{whole})(?:\.[0-9]+(?:[eE][+-]?[0-9]{{1,2}})?)?$",
-        }
         names = [name for role, name in self._names.items() if role not in ("label", "anchor", "start", "end")]
-        fitting: dict[str, list[pl.DataType]] = {name: [] for name in names}
-        for source, rows in self.task.rows():
-            for cells in self.convert(source, rows, "train"):
-                kinds = fitting.get(cells.name, list(patterns))
-                fitting[cells.name] = [kind for kind in kinds if cells.str.contains(patterns[kind]).all()]
-        return {name: kinds[0] for name, kinds in fitting.items() if kinds}
+        frames = (self.convert(source, rows, "train") for source, rows in self.task.rows())
+        return number_types(cells for frame in frames for cells in frame.drop(names, strict=False))
 
     def check(self) -> None:
         if self.format == "fasta" and len(self._first.roles.sequences) != 1:
@@ -175,6 +198,11 @@ def _roles(source: Source) -> dict[str, str]:
     return {role: column for column, role in by_column.items()}
 
 
+def _all_mean(words: pl.Series, part: str) -> bool:
+    splits = {SPLIT_WORDS.get(str(word).lower()) for word in as_text(words.unique())}
+    return part in SPLITS and splits == {SPLITS.index(part)}
+
+
 def _with_split(rows: pl.DataFrame, column: str, part: str, fasta: bool) -> pl.DataFrame:
     if fasta:
         token, last_field = rf'{_BEFORE_KEY}({re.escape(column)}=)"?\w*"?', rf"(?i)\|\s*(?:{'|'.join(SPLIT_WORDS)})\s*$"
@@ -191,7 +219,7 @@ def _key(name: str) -> str:
 
 
 def _token(cells: pl.Series) -> pl.Series:
-    text = as_string(cells).fill_null("")
+    text = cells.fill_null("")
     quoted = text.str.contains(r'[\s|\];]|^"')
     if (impossible := text.str.contains(r"[\r\n]") | (quoted & text.str.contains('"', literal=True))).any():
         raise InputError(

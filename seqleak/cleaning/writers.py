@@ -2,31 +2,47 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from seqleak.cleaning import verbatim
 from seqleak.cleaning.layout import Layout
+from seqleak.cleaning.values import check_json, widened
 from seqleak.core.errors import InputError
-from seqleak.inputs.cells import as_string
+from seqleak.inputs.files import open_text, read_line
 from seqleak.inputs.formats.fasta import LAST_FIELD
 from seqleak.inputs.names import EVAL
 from seqleak.inputs.source import Source
+from seqleak.inputs.table import VERBATIM
 
-Write = Callable[[pl.DataFrame, pl.Series], object]  # takes rows and their item ids
+
+@dataclass(frozen=True)
+class _Batch:
+    """Rows of one input on their way to one file."""
+
+    source: Source
+    read: pl.DataFrame
+    converted: pl.DataFrame  # the same columns in the same order, and perhaps a label after them
+    ids: pl.Series
+    lines: pl.Series | None = None  # the rows as the input spells them, if the file can take those
+
+
+Write = Callable[[_Batch], object]
 Placed = Callable[[int, int], pl.DataFrame]  # the columns `part` (Int8) and `item_id` of the items start..stop
 
 
 def rehearse(layout: Layout) -> None:
     """Write a sample to memory, so that a format that cannot hold the input is refused before any work."""
     layout.check()
-    with _fitting(layout), _writer(layout, BytesIO(), _schema(layout, layout.task.sources)) as write:
-        for rows in _samples(layout, layout.task.sources):
-            write(rows, pl.int_range(len(rows), eager=True).cast(pl.String))
+    with _fitting(layout), _writer(layout, BytesIO(), layout.task.sources) as write:
+        for batch in _samples(layout, layout.task.sources):
+            write(batch)
 
 
 def write_parts(layout: Layout, files: Mapping[int, Path], names: Sequence[str], placed: Placed, moved: bool) -> None:
@@ -36,13 +52,17 @@ def write_parts(layout: Layout, files: Mapping[int, Path], names: Sequence[str],
         for number, path in files.items():
             sources = [source for source in layout.task.sources if moved or source.split in (None, EVAL, number)]
             file = stack.enter_context(open(path, "wb"))
-            writers[number] = stack.enter_context(_writer(layout, file, _schema(layout, sources)))
+            writers[number] = stack.enter_context(_writer(layout, file, sources))
         start = 0
-        for source, rows in layout.task.rows():
+        for source, rows in layout.task.rows(verbatim=any(map(layout.keeps_lines, layout.task.sources))):
             items = placed(start, start := start + len(rows))
             for number, write in writers.items():
                 if (chosen := items["part"] == number).any():
-                    write(layout.convert(source, rows.filter(chosen), names[number]), items["item_id"].filter(chosen))
+                    read = rows.filter(chosen)
+                    lines = read.drop_in_place(VERBATIM) if VERBATIM in read else None
+                    converted = layout.convert(source, read, names[number], moved)
+                    ids = items["item_id"].filter(chosen)
+                    write(_Batch(source, read, converted, ids, lines if layout.keeps_lines(source) else None))
 
 
 @contextmanager
@@ -56,55 +76,97 @@ def _fitting(layout: Layout) -> Iterator[None]:
         ) from None
 
 
-def _samples(layout: Layout, sources: Sequence[Source]) -> Iterator[pl.DataFrame]:
+def _samples(layout: Layout, sources: Sequence[Source]) -> Iterator[_Batch]:
     for source in sources:
         rows = source.table.sample().head(20)
-        yield layout.convert(
-            source, rows.drop([] if source.roles.label == LAST_FIELD else LAST_FIELD, strict=False), "x"
+        rows = rows.drop([] if source.roles.label == LAST_FIELD else LAST_FIELD, strict=False)
+        yield _Batch(
+            source, rows, layout.convert(source, rows, "x"), pl.int_range(len(rows), eager=True).cast(pl.String)
         )
 
 
-def _schema(layout: Layout, sources: Sequence[Source]) -> pl.Schema:
-    """Every column of these inputs, in a type that holds its values from all of them."""
-    shapes = [rows.clear() for rows in _samples(layout, sources)]
-    return pl.concat(shapes, how="diagonal_relaxed").schema
-
-
-def _aligned(rows: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    missing = pl.Series().clear(len(rows))
-    return pl.DataFrame({name: rows.get_column(name, default=missing).cast(kind) for name, kind in schema.items()})
+def _aligned(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    missing = pl.Series(dtype=pl.String).clear(len(rows))
+    return pl.DataFrame({name: rows.get_column(name, default=missing) for name in columns})
 
 
 @contextmanager
-def _writer(layout: Layout, file: BinaryIO, schema: pl.Schema) -> Iterator[Write]:
-    schema = pl.Schema({name: layout.numeric_columns.get(name, kind) for name, kind in schema.items()})
-
-    def write_text(rows: pl.DataFrame, **style: object) -> None:
-        # Through Python, so that a full disk is an OSError like any other.
-        file.write(rows.write_csv(include_header=False, **style).encode())  # type: ignore[call-overload]
-
+def _writer(layout: Layout, file: BinaryIO, sources: Sequence[Source]) -> Iterator[Write]:
+    """The file has every column of these inputs."""
+    shapes = [batch.converted.clear() for batch in _samples(layout, sources)]
+    columns = list(dict.fromkeys(name for shape in shapes for name in shape.columns))
     if layout.format in ("parquet", "arrow"):
-        with _columnar(layout, file, schema) as write:
+        schema = pl.concat(shapes, how="diagonal_relaxed").schema
+        with _columnar(layout, file, _with_numbers(layout, schema)) as write:
             yield write
     elif layout.format == "jsonl":
-        yield lambda rows, ids: file.write(_aligned(rows, schema).write_ndjson().encode())
+        yield lambda batch: file.write(_json_lines(layout, batch).encode())
     elif layout.format == "fasta":
-        record = pl.format(">{}\n{}", "header", pl.col("sequence").fill_null(""))
-        yield lambda rows, ids: write_text(
-            layout.fasta(_aligned(rows, schema), ids).select(record), quote_style="never"
-        )
+        yield lambda batch: file.write(_fasta(layout, batch, columns).encode())
     else:
-        if layout.has_header:
-            names = [pl.Series(str(i), [name or None], pl.String) for i, name in enumerate(layout.header(list(schema)))]
-            write_text(pl.DataFrame(names), separator=layout.separator)
-        yield lambda rows, ids: write_text(_flat(_aligned(rows, schema)), separator=layout.separator)
+        line_end = _line_end(layout, sources[0])
+        style = {"separator": layout.separator, "line_terminator": line_end}
+        file.write(_preamble(layout, sources[0], columns, style).encode())
+        yield lambda batch: file.write(_delimited(layout, batch, columns, style).encode())
 
 
-def _flat(rows: pl.DataFrame) -> pl.DataFrame:
-    def flat(cells: pl.Series) -> pl.Series:
-        return cells.struct.json_encode() if cells.dtype == pl.Struct else as_string(cells)
+def _with_numbers(layout: Layout, schema: pl.Schema) -> pl.Schema:
+    return pl.Schema({name: layout.numeric_columns.get(name, dtype) for name, dtype in schema.items()})
 
-    return pl.DataFrame([flat(cells) if cells.dtype.is_nested() else cells for cells in rows])
+
+def _csv(rows: pl.DataFrame, **style: Any) -> str:
+    # As a string for Python to write, so that a full disk is an OSError like any other.
+    return str(rows.write_csv(include_header=False, **style))
+
+
+def _joined(lines: pl.Series | None, rows: pl.DataFrame, spell: Callable[[pl.DataFrame], str], end: str) -> str:
+    """The lines as one text. Rows that have none are spelled anew."""
+    if lines is None or lines.null_count() == len(lines):
+        return spell(rows)
+    if len(lacking := lines.is_null().arg_true()):
+        lines = lines.scatter(lacking, [spell(rows[row]).removesuffix(end) for row in lacking])
+    return _csv(lines.to_frame(), quote_style="never", line_terminator=end)
+
+
+def _json_lines(layout: Layout, batch: _Batch) -> str:
+    def spell(rows: pl.DataFrame) -> str:
+        for cells in rows:
+            check_json(cells)
+        return rows.cast(_with_numbers(layout, rows.schema)).write_ndjson()
+
+    lines = batch.lines
+    if lines is not None:
+        lines = verbatim.json_lines(lines, batch.read, batch.converted, batch.source.roles.split)
+    return _joined(lines, batch.converted, spell, "\n")
+
+
+def _fasta(layout: Layout, batch: _Batch, columns: list[str]) -> str:
+    record = pl.format(">{}\n{}", "header", pl.col("sequence").fill_null(""))
+    return _csv(layout.fasta(_aligned(batch.converted, columns), batch.ids).select(record), quote_style="never")
+
+
+def _delimited(layout: Layout, batch: _Batch, columns: list[str], style: dict[str, str]) -> str:
+    rows, width, lines = _aligned(batch.converted, columns), batch.read.width, None
+    if batch.lines is not None and batch.converted.columns[:width] == columns[:width]:
+        lines = verbatim.delimited_lines(batch.lines, batch.read, rows, batch.source.roles.split, layout.separator)
+    return _joined(lines, rows, lambda rows: _csv(layout.flat(rows), **style), style["line_terminator"])
+
+
+def _line_end(layout: Layout, source: Source) -> str:
+    if not (source.table.path and layout.keeps_lines(source)):
+        return "\n"
+    with open_text(source.table.path, newline="") as file:
+        line = read_line(file, source.table.path)
+    return line[len(line.rstrip("\r\n")) :] or "\n"
+
+
+def _preamble(layout: Layout, source: Source, columns: list[str], style: dict[str, str]) -> str:
+    """What stands above the first row: the input's own comments and header, while they still fit."""
+    table = source.table
+    if layout.keeps_lines(source) and list(table.columns) == columns and table.has_header == layout.has_header:
+        return "".join(line + style["line_terminator"] for line in table.preamble)
+    names = [pl.Series(str(i), [name or None], pl.String) for i, name in enumerate(layout.header(columns))]
+    return _csv(pl.DataFrame(names), **style) if layout.has_header else ""
 
 
 @contextmanager
@@ -118,8 +180,14 @@ def _columnar(layout: Layout, file: BinaryIO, schema: pl.Schema) -> Iterator[Wri
         writer = pq.ParquetWriter(file, target, compression="zstd")
     else:
         writer = (pa.ipc.new_stream if is_stream else pa.ipc.new_file)(file, target)
+
+    def write(batch: _Batch) -> None:
+        rows, missing = batch.converted, pl.Series().clear(len(batch.converted))
+        columns = {name: widened(rows.get_column(name, default=missing), dtype) for name, dtype in schema.items()}
+        writer.write_table(pl.DataFrame(columns).to_arrow().cast(target))
+
     with writer:
-        yield lambda rows, ids: writer.write_table(_aligned(rows, schema).to_arrow().cast(target))
+        yield write
 
 
 def _stored_schema(source: Source) -> tuple[pa.Schema, bool]:

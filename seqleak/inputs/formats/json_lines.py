@@ -8,7 +8,7 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.inputs.files import BLOCK, InputPath, open_text, read_line
-from seqleak.inputs.formats.json_types import common_schema
+from seqleak.inputs.formats.json_types import common_schema, mixed_column
 from seqleak.inputs.table import VERBATIM, Table
 
 
@@ -19,13 +19,15 @@ def open_json_lines(path: InputPath) -> Table:
         raise InputError(f"{path} has no rows.")
 
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        wanted = {name: schema[name] for name in columns if name != VERBATIM}
+        mixed = [name for name in columns if schema.get(name) == pl.Binary]
+        typed = {name: schema[name] for name in columns if name not in (VERBATIM, *mixed)}
         with _naming_bad_line(path):
             for text in _blocks(path):
-                rows = pl.read_ndjson(text.encode(), schema=wanted)
-                if VERBATIM in columns:
-                    rows = rows.with_columns(pl.Series(VERBATIM, list(filter(str.strip, text.split("\n")))))
-                yield rows
+                cells = pl.read_ndjson(text.encode(), schema=typed).get_columns() if typed else []
+                lines = list(filter(str.strip, text.split("\n"))) if len(typed) < len(columns) else []
+                objects = list(map(json.loads, lines)) if mixed else []
+                cells += [mixed_column(name, objects) for name in mixed]
+                yield pl.DataFrame([*cells, pl.Series(VERBATIM, lines)] if VERBATIM in columns else cells)
 
     return Table(path.typed, "jsonl", tuple(schema), read, unit="record")
 

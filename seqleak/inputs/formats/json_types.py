@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.json
 
 _LONG_INTEGER = r"[:,\[]\s*-?[0-9]{16}"  # which a float may round
-_TEXT = pa.large_string()
+_MIXED = pa.large_binary()  # a type that JSON does not have
 
 
 def common_schema(blocks: Iterable[str]) -> pl.Schema:
-    """Any line may bring a new key or a wider type, so this takes all the text."""
+    """Binary marks the keys of mixed types. Any line may bring a new key or type, so this takes all the text."""
     types: dict[str, pa.DataType] = {}
     with_long_integers = set()
     for text in blocks:
@@ -24,8 +24,15 @@ def common_schema(blocks: Iterable[str]) -> pl.Schema:
             types[name] = _wider(types.get(name, pa.null()), cells.type)
             if is_long and "int64" in str(cells.type) and not _fits_floats(cells):
                 with_long_integers.add(name)
-    rounded = {name: _TEXT for name in with_long_integers if "double" in str(types[name])}
+    rounded = {name: _MIXED for name in with_long_integers if "double" in str(types[name])}
     return pl.DataFrame(pa.schema(types | rounded).empty_table()).schema
+
+
+def mixed_column(name: str, objects: Iterable[dict[str, Any]]) -> pl.Series:
+    """Strings as they are, and other values as JSON."""
+    values = (row.get(name) for row in objects)
+    text = [value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False) for value in values]
+    return pl.Series(name, text, pl.String)
 
 
 def _columns(text: str, has_long_integers: bool) -> dict[str, pa.Array]:
@@ -42,12 +49,12 @@ def _columns(text: str, has_long_integers: bool) -> dict[str, pa.Array]:
 
 
 def _array(values: list[Any]) -> pa.Array:
-    """The values in their one type, or else no values of the type text."""
+    """The values in their one type, or else no values of the type that marks a mixture."""
     with suppress(pa.ArrowException, OverflowError):
         cells = pa.array(values)
         if "bool" in str(cells.type) or not re.search("(?:true|false)[],}]", json.dumps(values)):
             return pl.Series(cells).to_arrow()
-    return pa.array([], _TEXT)
+    return pa.array([], _MIXED)
 
 
 def _fits_floats(cells: pa.Array) -> bool:
@@ -58,4 +65,4 @@ def _wider(one: pa.DataType, other: pa.DataType) -> pa.DataType:
     try:
         return pa.unify_schemas([pa.schema({"": one}), pa.schema({"": other})], promote_options="permissive").types[0]
     except pa.ArrowException:
-        return _TEXT
+        return _MIXED
