@@ -153,10 +153,10 @@ def _delimited(layout: Layout, batch: _Batch, columns: list[str], style: dict[st
 
 
 def _line_end(layout: Layout, source: Source) -> str:
-    if not (source.table.path and layout.keeps_lines(source)):
+    if not layout.keeps_lines(source):
         return "\n"
-    with open_text(source.table.path, newline="") as file:
-        line = read_line(file, source.table.path)
+    with open_text(source.table.location, newline="") as file:
+        line = read_line(file, source.table.location)
     return line[len(line.rstrip("\r\n")) :] or "\n"
 
 
@@ -194,7 +194,7 @@ def _stored_schema(source: Source) -> tuple[pa.Schema, bool]:
     """The Arrow schema in an input's file, if it has one, and whether the file is an Arrow stream."""
     if source.table.path is None or source.table.format not in ("parquet", "arrow"):
         return pa.schema([]), False
-    with pa.OSFile(bytes(source.table.path)) as file:
+    with pa.OSFile(bytes(source.table.location)) as file:
         if source.table.format == "parquet":
             return pq.read_schema(file), False
         is_stream = file.read(6) != b"ARROW1"

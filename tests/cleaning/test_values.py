@@ -46,7 +46,19 @@ TEXTS = [
     "$1",
 ]
 SHEET_VALUES = [7, "7", 1.2e-11, 0.1234567890123, "1.10", 1e300, True, False, 0, "NA", "None", "x", None]
-JSON_VALUES = [*SHEET_VALUES, 2**53 + 1, 10**30, ["a", None], ["a;b"], {'k"': "a\\b"}, [], [1, 2.5], {"split": "test"}, "", '"']
+JSON_VALUES = [
+    *SHEET_VALUES,
+    2**53 + 1,
+    10**30,
+    ["a", None],
+    ["a;b"],
+    {'k"': "a\\b"},
+    [],
+    [1, 2.5],
+    {"split": "test"},
+    "",
+    '"',
+]
 
 
 @pytest.fixture
