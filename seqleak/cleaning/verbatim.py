@@ -27,15 +27,17 @@ def _with_cell(lines: pl.Series, cells_before: pl.DataFrame, old: pl.Series, new
     changed = words != as_text(new).fill_null("")
     for word in words.filter(changed).unique():
         rows = (changed & (words == word)).arg_true()
+        some, replacement = lines.gather(rows), new[rows[0]]
         if not re.fullmatch(r"[\w.-]+", word):
-            lines = lines.clone().scatter(rows, None)
-            continue
-        count = pl.repeat(1, len(rows), dtype=pl.Int64, eager=True)
-        for cells in cells_before:
-            count += cells.gather(rows).str.count_matches(word, literal=True).fill_null(0)
-        pieces = pl.lit(lines.gather(rows).str.split(word)).list
-        before, after = pieces.head(pl.lit(count)).list.join(word), pieces.slice(pl.lit(count)).list.join(word)
-        lines = lines.clone().scatter(rows, pl.select(before + new.gather(rows) + after).to_series())
+            edited = some.clear(len(some))
+        elif some.str.count_matches(word, literal=True).max() == 1:
+            edited = some.str.replace(word, replacement, literal=True)
+        else:
+            earlier = (pl.lit(cells.gather(rows).str.count_matches(word, literal=True)) for cells in cells_before)
+            count, pieces = pl.sum_horizontal(pl.lit(1), *earlier), pl.lit(some.str.split(word)).list
+            before, after = pieces.head(count).list.join(word), pieces.slice(count).list.join(word)
+            edited = pl.select(before + replacement + after).to_series()
+        lines = lines.clone().scatter(rows, edited)
     return lines
 
 

@@ -27,7 +27,8 @@ def open_json_lines(path: InputPath) -> Table:
                 lines = list(filter(str.strip, text.split("\n"))) if len(typed) < len(columns) else []
                 objects = list(map(json.loads, lines)) if mixed else []
                 cells += [mixed_column(name, objects) for name in mixed]
-                yield pl.DataFrame([*cells, pl.Series(VERBATIM, lines)] if VERBATIM in columns else cells)
+                cells += [pl.Series(VERBATIM, lines)] if VERBATIM in columns else []
+                yield pl.DataFrame(cells)[list(columns)]
 
     return Table(path.typed, "jsonl", tuple(schema), read, unit="record")
 

@@ -39,8 +39,10 @@ def _columns(text: str, has_long_integers: bool) -> dict[str, pa.Array]:
     content = text.encode()
     if not has_long_integers:
         with suppress(pa.ArrowInvalid):  # Arrow refuses the mixtures that Polars would convert
-            pa.json.read_json(pa.py_buffer(content), pa.json.ReadOptions(block_size=len(content) + 1))
-            return {cells.name: cells.to_arrow() for cells in pl.read_ndjson(content, infer_schema_length=None)}
+            table = pa.json.read_json(pa.py_buffer(content), pa.json.ReadOptions(False, len(content) + 1))
+            has_dates = "timestamp" in str(table.schema)  # which Arrow makes of strings
+            rows = pl.read_ndjson(content, infer_schema_length=None) if has_dates else pl.DataFrame(table[:0])
+            return {cells.name: cells.to_arrow() for cells in rows}
     columns: dict[str, list[Any]] = {}
     for line in filter(str.strip, text.split("\n")):
         for name, value in json.loads(line).items():
