@@ -7,7 +7,7 @@ import click
 
 from seqleak.core.errors import InputError
 from seqleak.core.files import check_outputs, staged, to_json, write_parquet
-from seqleak.core.settings import comma_list
+from seqleak.core.settings import Settings, comma_list
 
 if TYPE_CHECKING:
     from seqleak.position.table import Table
@@ -38,6 +38,8 @@ def _names(flag: str, help: str) -> Any:
 @click.option("--n-boot", type=click.IntRange(0, 100_000), default=2000, show_default=True, help="Bootstrap draws.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="For folds and draws.")
 @click.option("--threads", type=click.IntRange(1, 4096), help="[default: all usable cores]")
+@click.option("--memory-limit", metavar="SIZE", help="For the whole process, such as 2GB.  [default: 60% of memory]")
+@click.option("--workdir", metavar="DIR", help="The folder for scratch files.  [default: the temporary folder]")
 def command(path: Path, out: Path | None, gff: Path | None, **flags: Any) -> None:
     """Score position alone, and each model with position held fixed.
 
@@ -48,8 +50,9 @@ def command(path: Path, out: Path | None, gff: Path | None, **flags: Any) -> Non
     seqleak row-zero pairs.csv --gff genes.gff.gz --pair-cols gene_a,gene_b --score-cols pred
     seqleak row-zero links.tsv --position-cols distance_to_tss --group-col chrom
     """
+    from seqleak.position.options import Options
+    from seqleak.position.scratch import scratch_on_disk
     from seqleak.position.sources import Request, read_file, read_folder, score_paths
-    from seqleak.position.study import Options
     from seqleak.report.render.position_table import describe_method, format_table
     from seqleak.report.render.text import terminal_text
 
@@ -75,12 +78,15 @@ def command(path: Path, out: Path | None, gff: Path | None, **flags: Any) -> Non
         pair=flags["pair_cols"],
         gff=gff,
     )
-    if path.is_dir():
-        benchmark = read_folder(path, flags["models"] or None, options, request)
-    else:
-        benchmark = read_file(path, options, request)
-    click.echo(terminal_text(f"{benchmark.name}: {len(benchmark.label):,} items; {benchmark.took}"), err=True)
-    table = benchmark.table()
+    limit = Settings.of(memory_limit=flags["memory_limit"]).memory_limit
+    with scratch_on_disk(flags["threads"], limit, flags["workdir"]) as scratch:
+        if path.is_dir():
+            benchmark = read_folder(path, flags["models"] or None, options, request, scratch)
+        else:
+            benchmark = read_file(path, options, request, scratch)
+        heading = f"{benchmark.name}: {len(benchmark.items):,} items; {benchmark.column_roles}"
+        click.echo(terminal_text(heading), err=True)
+        table = benchmark.table()
     for note in [describe_method(table.attrs), *table.attrs["notes"]]:
         click.echo(terminal_text(note), err=True)
     click.echo(format_table(table))

@@ -1,6 +1,6 @@
 """The arrays, frames and options that callers give, checked and brought into one form."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -27,19 +27,24 @@ def as_frame(table: Any, name: str) -> pl.DataFrame:
         raise InputError(f"{name} cannot be read as a table: {error}") from error
 
 
+def as_vector(values: Any, name: str) -> np.ndarray:
+    array = np.asarray(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise InputError(f"{name} must hold one value per item, but has the shape {array.shape}.")
+    return array
+
+
 def as_series(values: Any, name: str, length: int | None = None) -> pl.Series:
     if not isinstance(values, pl.Series):
-        array = np.asarray(values)
-        if array.ndim == 2 and array.shape[1] == 1:
-            array = array[:, 0]
-        if array.ndim != 1:
-            raise InputError(f"{name} must hold one value per item, but has the shape {array.shape}.")
+        array = as_vector(values, name)
         try:  # Arrow knows the missing values that pandas leaves among objects
             values = pl.Series(pa.array(array, from_pandas=True) if array.dtype == object else array)
         except pa.ArrowException as error:
             raise InputError(f"{name} must hold values of one type: {error}") from error
-    if length is not None and len(values) != length:
-        raise InputError(f"{name} has {len(values):,} values, but there are {length:,} items.")
+    if length is not None:
+        require_length(name, len(values), length)
     return values.cast(pl.String) if isinstance(values.dtype, pl.Categorical | pl.Enum) else values
 
 
@@ -47,7 +52,7 @@ def as_numbers(values: Any, name: str, length: int | None = None) -> np.ndarray:
     """Float64, with NaN for what is missing."""
     series = as_series(values, name, length)
     if series.dtype == pl.String:
-        text = _without_blanks(series)
+        text = without_blanks(series)
         series = text.cast(pl.Float64, strict=False)
         if len(words := text.filter(series.is_null()).drop_nulls()):
             raise InputError(f"{name} must hold numbers, but has {words[0]!r}.")
@@ -62,9 +67,8 @@ def as_labels(values: Any, name: str = "The label", length: int | None = None) -
     if series.dtype == pl.Boolean and not series.null_count():
         return series.to_numpy()
     if series.dtype == pl.String:
-        series = _without_blanks(series)
-    if missing := count_missing(series):
-        raise InputError(f"{name} is missing for {missing:,} of {len(series):,} items.")
+        series = without_blanks(series)
+    require_present(name, count_missing(series), len(series))
     numbers = series.str.to_lowercase().replace(_LABEL_WORDS) if series.dtype == pl.String else series
     numbers = numbers.cast(pl.Float64, strict=False) if not series.dtype.is_nested() else numbers
     distinct = numbers.unique().head(3)
@@ -77,10 +81,8 @@ def as_labels(values: Any, name: str = "The label", length: int | None = None) -
 def as_codes(values: Any, name: str, length: int | None = None) -> tuple[np.ndarray, pl.Series]:
     """Each value's number among the sorted distinct values, and those values."""
     series = as_series(values, name, length)
-    if series.dtype.is_nested() or series.dtype == pl.Object:
-        raise InputError(f"{name} must hold names or numbers, not {series.dtype}.")
-    if missing := count_missing(series):
-        raise InputError(f"{name} is missing for {missing:,} of {len(series):,} items.")
+    require_names(series.dtype, name)
+    require_present(name, count_missing(series), len(series))
     if series.is_empty():
         raise InputError("There are no items.")
     if series.dtype.is_signed_integer():
@@ -97,7 +99,15 @@ def as_groups(groups: Any, length: int) -> tuple[np.ndarray, pl.Series]:
     return as_codes(groups, "The genome or group", length)
 
 
-def _without_blanks(text: pl.Series) -> pl.Series:
+def named_scores(scores: Any) -> dict[str, Any]:
+    """Each model's scores, from a dict, a frame with a column per model, or one array."""
+    if hasattr(scores, "columns") and not isinstance(scores, Mapping):
+        scores = {name: scores[name] for name in getattr(scores, "column_names", scores.columns)}
+    named = {} if scores is None else scores if isinstance(scores, Mapping) else {"model": scores}
+    return {str(name): values for name, values in named.items()}
+
+
+def without_blanks(text: pl.Series) -> pl.Series:
     text = text.str.strip_chars()
     return text.set(text.str.to_lowercase().is_in(NO_NUMBER).fill_null(False), None)
 
@@ -108,6 +118,21 @@ def all_finite(columns: Iterable[np.ndarray]) -> np.ndarray:
 
 def count_missing(column: pl.Series) -> int:
     return column.null_count() + (int((~column.is_finite()).sum()) if column.dtype.is_float() else 0)
+
+
+def require_length(name: str, length: int, items: int) -> None:
+    if length != items:
+        raise InputError(f"{name} has {length:,} values, but there are {items:,} items.")
+
+
+def require_present(name: str, missing: int, items: int) -> None:
+    if missing:
+        raise InputError(f"{name} is missing for {missing:,} of {items:,} items.")
+
+
+def require_names(dtype: pl.DataType, name: str) -> None:
+    if dtype.is_nested() or dtype == pl.Object:
+        raise InputError(f"{name} must hold names or numbers, not {dtype}.")
 
 
 def require_columns(available: Collection[str], wanted: Iterable[str], purpose: str) -> None:

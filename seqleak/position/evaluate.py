@@ -1,25 +1,32 @@
 """The benchmark table: row zero, the distance rule, and each model with position held fixed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.position.arguments import as_frame, as_labels, count_missing
+from seqleak.position.arguments import as_frame, as_numbers, as_series, named_scores
 from seqleak.position.columns import ADJACENT_COLUMNS, position_values
 from seqleak.position.genes.features import rule_score
+from seqleak.position.items import Items
 from seqleak.position.model.design import Spec
+from seqleak.position.model.training import TrainingSet
+from seqleak.position.options import Options
+from seqleak.position.pieces import Column, piece_rows
+from seqleak.position.scoring.genomes import Genomes
 from seqleak.position.scoring.ranks import rank
 from seqleak.position.scoring.results import Metric, gain, held_fixed, share_bounds, summary
 from seqleak.position.scoring.sample import Sample
 from seqleak.position.scoring.tallies import Tally, precisions, wins
-from seqleak.position.study import Options, Study, as_scores, make_study, rows_of
+from seqleak.position.scratch import Scratch
+from seqleak.position.study import Study, make_study
 from seqleak.position.table import DISTANCE_RULE, ROW_ZERO, Table, make_table
 from seqleak.stats.ranks import crossed
 
-Areas = tuple[Tally, Tally]  # AUROC and AUPRC
+Areas = Sequence[Tally]  # AUROC and AUPRC
 
 
 def evaluate(
@@ -66,26 +73,42 @@ def evaluate(
         threads=threads,
     )
     frame = as_frame(features, "features")
-    named = as_scores(scores, len(frame))
-    return tabulate(make_study(y, groups, frame, named, options), named)
+    if frame.is_empty():
+        raise InputError("There are no items to evaluate.")
+    return tabulate(make_study(_items(y, groups, frame, named_scores(scores), options), options))
 
 
-def tabulate(study: Study, scores: Mapping[str, np.ndarray]) -> Table:
-    sample = study.sample
-    position = _areas(sample, study.position, study.fold)
+def _items(y: Any, groups: Any, frame: pl.DataFrame, scores: Mapping[str, Any], options: Options) -> Items:
+    """The caller's arrays, in pieces that stay in memory."""
+    count, scratch = len(frame), Scratch(options.threads)
+
+    def column(values: pl.Series | np.ndarray) -> Column:
+        return Column.sliced(pl.Series(values).__getitem__, count, piece_rows(1), scratch)
+
+    roles = {"label": as_series(y, "y", count), "row": pl.int_range(count, eager=True)}
+    roles |= {} if groups is None else {"group": as_series(groups, "groups", count)}
+    roles |= {name: as_series(values, name, count) for name, values in options.per_item.items()}
+    items = Items(
+        {series.name: column(series) for series in frame if series.name in options.feature_columns},
+        {name: column(as_numbers(values, f"The score {name!r}", count)) for name, values in scores.items()},
+        {name: column(series) for name, series in roles.items()},
+    ).by_genome()
+    unread = items.roles["label"].map(lambda piece: piece.clear(len(piece)))  # messages still list these by name
+    return replace(items, features={name: items.features.get(name, unread) for name in frame.columns})
+
+
+def tabulate(study: Study) -> Table:
+    genomes, features = study.genomes, study.items.features
+    position = genomes.tallies(_areas, study.position, study.fold)
     if not position[0].denominator[0].any():
         raise InputError("No fold has both classes. Are the items sorted by label? Give groups, or each item's fold.")
-    rows = [_row(ROW_ZERO, sample, study.position, position, study.strata, study.fold)]
-    if _are_pairs(study.features):
-        rule = rule_score(*(position_values(study.features, name) for name in ADJACENT_COLUMNS))
-        rows.append(_row(DISTANCE_RULE, sample, rule, _areas(sample, rule), study.strata))
-        del rule
-    rows += [_model_row(study, name, rows_of(score, study.used), position) for name, score in scores.items()]
+    rows = [_row(ROW_ZERO, genomes, study.position, position, study.strata.codes, study.fold)]
+    if all(name in features and not features[name].missing for name in ADJACENT_COLUMNS):
+        same_strand, gap = (position_values(features, name) for name in ADJACENT_COLUMNS)
+        rule = same_strand.map_arrays(rule_score, gap).stored()
+        rows.append(_row(DISTANCE_RULE, genomes, rule, genomes.tallies(_areas, rule), study.strata.codes))
+    rows += [_model_row(study, name, score, position) for name, score in study.scores.items()]
     return make_table(rows, _settings(study) | {"notes": _notes(study, rows)})
-
-
-def _are_pairs(features: pl.DataFrame) -> bool:
-    return all(name in features and not count_missing(features[name]) for name in ADJACENT_COLUMNS)
 
 
 def _areas(sample: Sample, score: np.ndarray, fold: np.ndarray | None = None) -> Areas:
@@ -93,44 +116,55 @@ def _areas(sample: Sample, score: np.ndarray, fold: np.ndarray | None = None) ->
     return wins(sample, ranks), precisions(sample, ranks)
 
 
+def _without_position(
+    sample: Sample, score: np.ndarray, strata: np.ndarray, fold: np.ndarray | None
+) -> Sequence[Tally]:
+    return held_fixed(sample, rank(sample, score, strata if fold is None else crossed(fold, strata)), fold)
+
+
 def _row(
-    name: str, sample: Sample, score: np.ndarray, areas: Areas, strata: np.ndarray, fold: np.ndarray | None = None
+    name: str, genomes: Genomes, score: Column, areas: Areas, strata: Column, fold: Column | None = None
 ) -> dict[str, Any]:
-    within, equalized = held_fixed(sample, rank(sample, score, strata if fold is None else crossed(fold, strata)), fold)
-    share = share_bounds(sample, areas[0], within, equalized)
+    census = genomes.census
+    within, equalized = genomes.tallies(_without_position, score, strata, fold)
+    share = share_bounds(census, areas[0], within, equalized)
     return {
         "scorer": name,
-        "n_items": len(sample),
-        "n_pos": int(sample.positives.sum()),
-        "n_genomes": int(sample.mixed.sum()),
-        "n_dropped": sample.dropped,
-        **_limits("auroc", summary(sample, areas[0])),
-        **_limits("auprc", summary(sample, areas[1], "mean")),
-        **_limits("within", summary(sample, within)),
+        "n_items": len(census),
+        "n_pos": int(census.positives.sum()),
+        "n_genomes": int(census.mixed.sum()),
+        "n_dropped": census.dropped,
+        **_limits("auroc", summary(census, areas[0])),
+        **_limits("auprc", summary(census, areas[1], "mean")),
+        **_limits("within", summary(census, within)),
         **_limits("share", share),
         **{key: share.info[key] for key in ("share_upper", "share_upper_lo", "share_upper_hi")},
         "share_flags": share.info["flags"],
     }
 
 
-def _model_row(study: Study, name: str, score: np.ndarray, position: Areas) -> dict[str, Any]:
-    known = np.isfinite(score)
-    kept = rows_of(known, study.evaluated)
-    sample, folds = study.sample.keeping(kept), study.folds.keeping(known)
-    fold = None if study.fold is None else study.fold[kept]
+def _model_row(study: Study, name: str, score: Column, position: Areas) -> dict[str, Any]:
+    known = score.map(pl.Series.is_finite).stored()
+    kept = known.where(study.evaluated)
+    genomes = study.genomes.keeping(kept)
+    fold = None if study.fold is None else study.fold.where(kept)
+
+    def areas_of_fit(training: TrainingSet) -> Areas:
+        return genomes.tallies(_areas, study.predict(training).where(kept), fold)
+
     try:
-        sample.require_both_classes()
-        if not known.all():  # a fair gain compares two fits on the same items
-            position = _areas(sample, study.predict(study.design, folds)[kept], fold)
-        with_model = _areas(sample, rows_of(study.predict(study.design.with_scores([score], known), folds), kept), fold)
+        genomes.census.require_both_classes()
+        if known.true_count < len(known):  # a fair gain compares two fits on the same items
+            position = areas_of_fit(study.training.keeping(known))
+        with_model = areas_of_fit(study.training.with_scores([score], known))
     except InputError as error:
         raise InputError(f"The score {name!r}: {error}") from error
-    own = rows_of(rows_of(score, study.evaluated), kept)
-    row = _row(name, sample, own, _areas(sample, own), rows_of(study.strata, kept))
+    own = score.where(study.evaluated).where(kept)
+    row = _row(name, genomes, own, genomes.tallies(_areas, own), study.strata.codes.where(kept))
     for column, area, aggregate in (("gain", 0, None), ("gain_auprc", 1, "mean")):
-        found = gain(sample, position[area], with_model[area], aggregate)
-        row |= _limits(column, found) | {f"{column}_p": found.info["p_wilcoxon"]}
-        row[f"{column}_genomes_up"] = found.info["groups_improved"]
+        metric = gain(genomes.census, position[area], with_model[area], aggregate)
+        row |= _limits(column, metric) | {f"{column}_p": metric.info["p_wilcoxon"]}
+        row[f"{column}_genomes_up"] = metric.info["groups_improved"]
     return row
 
 
@@ -142,13 +176,13 @@ def _settings(study: Study) -> dict[str, Any]:
     options = study.options
     return {
         "scheme": study.scheme,
-        "n_strata": int(np.count_nonzero(np.bincount(study.strata))),
-        "spec": study.design.name,
+        "n_strata": study.strata.count,
+        "spec": study.training.design.name,
         "position_columns": options.columns,
-        "folds": study.folds.name,
-        "fixed_split": study.folds.count == 1,
+        "folds": study.folds_name,
+        "fixed_split": study.training.folds == 1,
         "fold_stratified": study.fold is not None,
-        "method": "cluster" if study.sample.block is None else "block",
+        "method": "cluster" if study.genomes.block is None else "block",
         **{name: getattr(options, name) for name in ("n_boot", "block_size", "level", "aggregate", "model", "seed")},
     }
 
@@ -158,8 +192,10 @@ def _notes(study: Study, rows: list[dict[str, Any]]) -> list[str]:
     notes = [
         f"{row['scorer']}: dropped {row['n_dropped']:,} of the items for want of a finite score." for row in lacking
     ]
-    if study.options.train_mask is not None and as_labels(study.options.train_mask).any() and study.folds.count > 1:
+    if study.train_unscored:
         notes.append("A model lacks scores for the training items, so all fits are cross-validated on the test items.")
-    if alone := int((~study.sample.mixed).sum()):
-        notes.append(f"{alone:,} of {len(study.sample.names):,} genomes or groups have one class and count in no mean.")
+    if alone := int((~study.genomes.census.mixed).sum()):
+        notes.append(
+            f"{alone:,} of {len(study.genomes.census.names):,} genomes or groups have one class and count in no mean."
+        )
     return notes

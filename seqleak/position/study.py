@@ -1,94 +1,55 @@
 """One task's evaluation: the items, folds, design and bootstrap plan that all of its scorers share."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.core.settings import usable_cores
-from seqleak.position.arguments import as_codes, as_labels, as_numbers, as_series, require_choice, require_integer
-from seqleak.position.columns import task_kind
-from seqleak.position.model.design import Design, Spec, make_design
-from seqleak.position.model.fit import MODELS, out_of_fold
-from seqleak.position.model.folds import Folds, fixed_split, make_folds
-from seqleak.position.scoring.resample import Resample
-from seqleak.position.scoring.sample import Sample
-from seqleak.position.scoring.strata import SCHEMES, make_strata, prognostic_strata
-
-
-@dataclass(frozen=True)
-class Options:
-    """The keywords of `evaluate`."""
-
-    strata: Any = None
-    scheme: str | Mapping[str, Any] = "auto"
-    spec: Spec = "auto"
-    folds: Any = "auto"
-    seed: int = 0
-    n_boot: int = 2000
-    method: str = "auto"
-    block_size: int = 50
-    aggregate: str = "mean"
-    train_mask: Any = None
-    eval_mask: Any = None
-    position_columns: Sequence[str] | None = None
-    level: float = 0.95
-    model: str = "logistic"
-    threads: int | None = None
-
-    def __post_init__(self) -> None:
-        require_choice("model", self.model, MODELS)
-        if not isinstance(self.scheme, Mapping):
-            require_choice("scheme", self.scheme, SCHEMES)
-        if not isinstance(self.level, Real) or not 0 < self.level < 1:
-            raise InputError(f"level must lie between 0 and 1, such as 0.95, not {self.level!r}.")
-        if self.threads is not None:
-            require_integer("threads", self.threads, 1, 4096)
-
-    @classmethod
-    def of(cls, **options: Any) -> Self:
-        if unknown := options.keys() - cls.__dataclass_fields__:
-            raise InputError(f"Unknown option {min(unknown)!r}. Choose from {', '.join(cls.__dataclass_fields__)}.")
-        return cls(**options)
-
-    @property
-    def columns(self) -> list[str] | None:
-        given = self.position_columns
-        return None if given is None else [given] if isinstance(given, str) else list(given)
+from seqleak.core.settings import TEST, TRAIN
+from seqleak.position.columns import labels_of, names_of, task_kind
+from seqleak.position.items import Items
+from seqleak.position.model.design import make_design
+from seqleak.position.model.fit import predictions
+from seqleak.position.model.folds import make_folds, require_fold_count, splits_a_genome
+from seqleak.position.model.training import TrainingSet
+from seqleak.position.options import Options
+from seqleak.position.pieces import Column, Columns
+from seqleak.position.scoring.genomes import Genomes
+from seqleak.position.scoring.strata import Strata, make_bins, prognostic_bins
 
 
 @dataclass(frozen=True)
 class Study:
     options: Options
-    features: pl.DataFrame  # of the evaluated items, like `sample`
-    sample: Sample
-    # The rest also cover the items that only teach.
-    used: np.ndarray  # marks them among the items given
-    evaluated: np.ndarray
-    positive: np.ndarray
-    design: Design
-    folds: Folds
+    items: Items  # the evaluated ones
+    genomes: Genomes  # their labels and genomes
+    folds_name: str
+    train_unscored: bool  # whether training items were set aside, since a model has no scores for them
+    # The rest also cover the items that are only trained on.
+    training: TrainingSet
+    scores: Columns
+    evaluated: Column
 
     @cached_property
-    def fold(self) -> np.ndarray | None:
+    def fold(self) -> Column | None:
         """The evaluated items' folds, if a genome has several: predictions of different fits are never compared."""
-        return self.folds.fold if self.folds.count > 1 and self.folds.split_a_genome(self.sample.group) else None
+        group, fold = self.genomes.group, self.training.fold
+        split = group.scratch.map(
+            lambda number: splits_a_genome(fold.array(number), group.array(number)), group.numbers
+        )
+        return fold if self.training.folds > 1 and any(split) else None
 
     @cached_property
-    def position(self) -> np.ndarray:
+    def position(self) -> Column:
         """Row zero's predictions."""
-        return self.predict(self.design, self.folds)
+        return self.predict(self.training)
 
-    def predict(self, design: Design, folds: Folds) -> np.ndarray:
-        prediction = out_of_fold(
-            design, self.positive, folds, self.options.threads or usable_cores(), self.options.model, self.options.seed
-        )
-        return rows_of(prediction, self.evaluated)
+    def predict(self, training: TrainingSet) -> Column:
+        return predictions(training, self.options.model, self.options.seed).where(self.evaluated)
 
     @cached_property
     def scheme(self) -> str | Mapping[str, Any]:
@@ -96,64 +57,67 @@ class Study:
             return "given"
         if self.options.scheme != "auto":
             return self.options.scheme
-        return "prognostic" if self.design.name == "columns" else task_kind(self.features)
+        return "prognostic" if self.training.design.name == "columns" else task_kind(self.items.features)
 
     @cached_property
-    def strata(self) -> np.ndarray:
+    def strata(self) -> Strata:
         if self.scheme == "given":
-            given = as_series(self.options.strata, "strata", len(self.used))
-            return as_codes(given.filter(self.used).filter(self.evaluated), "The stratum")[0]
-        if self.scheme == "prognostic":
-            return prognostic_strata(self.position, self.sample.group)
-        return make_strata(self.features, self.scheme)
+            bins = [names_of(self.items.roles["strata"], "The stratum")]
+        elif self.scheme == "prognostic":
+            position, sample = self.position, self.genomes.sample
+            bins = [position.derived(lambda number: prognostic_bins(sample(number), position.array(number))).stored()]
+        else:
+            bins = list(make_bins(self.items.features, self.scheme))
+        return Strata.of(bins, self.genomes.group)
 
 
-def make_study(
-    y: Any, groups: Any, features: pl.DataFrame, scores: Mapping[str, np.ndarray], options: Options
-) -> Study:
-    count = len(features)
-    train, evaluated = _masks(options, count)
-    if any(np.isfinite(score[train]).sum() * 2 <= train.sum() for score in scores.values()):
-        train = np.zeros(count, bool)
-    used = train | evaluated
-    positive = as_labels(as_series(y, "y", count).filter(used))
-    genomes = np.zeros(count, np.int8) if groups is None else groups
-    group, names = as_codes(as_series(genomes, "groups", count).filter(evaluated), "The genome or group")
-    plan = Resample(group, options.method, options.n_boot, options.block_size, options.seed)
-    sample = Sample.of(rows_of(positive, evaluated[used]), group, plan, options.aggregate)
-    sample = replace(sample, names=names, level=options.level)
-    sample.require_both_classes()
-    if train.any():
-        folds = fixed_split(train[used])
+def make_study(items: Items, options: Options) -> Study:
+    """The items must be in pieces of whole genomes."""
+    train, evaluated = _masks(items.roles)
+    finite = (score.where(train).map(pl.Series.is_finite).true_count for score in items.scores.values())
+    unscored = train.true_count > 0 and any(2 * count <= train.true_count for count in finite)
+    fixed = train.true_count > 0 and not unscored
+    used_mask = train.map_arrays(np.logical_or, evaluated).stored() if fixed else evaluated
+    used, evaluated = items.where(used_mask), evaluated.where(used_mask)
+    positive, tested = labels_of(used.roles["label"]), used.where(evaluated)
+    group = tested.roles.get("group")
+    group = None if group is None else names_of(group, "The genome or group")
+    genomes = Genomes.of(positive.where(evaluated), group, options)
+    genomes.census.require_both_classes()
+    if fixed:
+        name, count, fold = "train/test", 1, evaluated.map(lambda piece: (~piece).cast(pl.Int8))
     else:
-        given = options.folds if np.ndim(options.folds) == 0 else as_series(options.folds, "folds", count).filter(used)
-        folds = make_folds(group, given, options.seed)
-    spec = options.spec if options.columns is None else options.columns
-    design = make_design(features if used.all() else features.filter(used), spec)
-    features = features if evaluated.all() else features.filter(evaluated)
-    return Study(options, features, sample, used, evaluated[used], positive, design, folds)
+        name, count, fold = _folds(genomes, used.roles.get("folds"), options)
+    design = make_design(used.features, options.spec if options.columns is None else options.columns)
+    training = TrainingSet(design, positive, fold.stored(), count, used.roles.get("row"))
+    return Study(options, tested, genomes, name, unscored, training, used.scores, evaluated)
 
 
-def as_scores(scores: Any, count: int) -> dict[str, np.ndarray]:
-    """Each model's scores, from a dict, a frame with a column per model, or one array."""
-    if hasattr(scores, "columns") and not isinstance(scores, Mapping):
-        names = getattr(scores, "column_names", scores.columns)
-        scores = {name: scores[name] for name in names}
-    named = {} if scores is None else scores if isinstance(scores, Mapping) else {"model": scores}
-    return {str(name): as_numbers(values, f"The score {name!r}", count) for name, values in named.items()}
-
-
-def rows_of(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """`values[kept]`, without a copy when all are kept."""
-    return values if kept.all() else values[kept]
-
-
-def _masks(options: Options, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The training items and the evaluated ones."""
-    train = np.zeros(count, bool) if options.train_mask is None else as_labels(options.train_mask, "train_mask", count)
-    evaluated = ~train if options.eval_mask is None else as_labels(options.eval_mask, "eval_mask", count)
-    if both := int((train & evaluated).sum()):
+def _masks(roles: Columns) -> tuple[Column, Column]:
+    """The training items and the evaluated ones: by the options, else by the split if it has test items."""
+    given = {name: labels_of(roles[name], name) for name in ("train_mask", "eval_mask") if name in roles}
+    if not given and "split" in roles and (test := roles["split"].map(lambda split: split == TEST)).true_count:
+        return roles["split"].map(lambda split: split == TRAIN), test
+    lengths = roles["label"].lengths
+    train = given.get("train_mask", roles["label"].derived(lambda number: np.zeros(lengths[number], bool)))
+    evaluated = given.get("eval_mask", train.map(lambda piece: ~piece))
+    if both := train.map_arrays(np.logical_and, evaluated).true_count:
         raise InputError(f"{both:,} items are in both train_mask and eval_mask.")
-    if not evaluated.any():
+    if not evaluated.true_count:
         raise InputError("There are no items to evaluate.")
     return train, evaluated
+
+
+def _folds(genomes: Genomes, given: Column | None, options: Options) -> tuple[str, int, Column]:
+    """The name and the number of the folds, and each item's."""
+    if given is not None:
+        given = names_of(given, "folds")
+        names = given.value_counts("The folds")["value"]
+        require_fold_count(len(names))
+        return "given", len(names), given.map(lambda piece: names.search_sorted(piece).cast(pl.Int8))
+    if len(genomes.census.names) > 1:
+        folds = make_folds(np.arange(len(genomes.census.names)), options.folds, options.seed)
+        return folds.name, folds.count, genomes.group.map_arrays(lambda group: folds.fold[group])
+    # One piece has all the items of a lone genome.
+    folds = make_folds(np.zeros(len(genomes.group), np.int8), options.folds, options.seed)
+    return folds.name, folds.count, genomes.group.map_arrays(lambda group: folds.fold[: len(group)])

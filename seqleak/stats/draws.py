@@ -50,10 +50,10 @@ class Draws:
     def blocks_of(self, group: int) -> slice:
         return slice(int(self._starts[group]), int(self._starts[group] + self.pools[group]))
 
-    def block(self, group: np.ndarray) -> np.ndarray | None:
-        """Each item's unit, given all the items of some groups, in order. None when whole groups are drawn."""
+    def unit(self, group: np.ndarray) -> np.ndarray:
+        """Each item's block or group, given all the items of some groups, in order."""
         if self.widths is None:
-            return None
+            return group
         return (self._starts[group] + index_in_group(group) // self.widths[group]).astype(np.int32)
 
 

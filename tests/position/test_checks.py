@@ -58,7 +58,7 @@ def test_the_variance_by_chance_equals_that_of_shuffled_labels():
     for own in (groups == 0, groups == 1):
         shuffled = rng.permuted(np.tile(y[own], (20_000, 1)), axis=1)
         aurocs.append((shuffled @ wins[own][:, own] * ~shuffled).sum(axis=1) / (y[own].sum() * (~y[own]).sum()))
-    assert _variance_by_chance(sample, rank(sample, score)) == approx(np.mean(aurocs, axis=0).var(), rel=0.05)
+    assert _variance_by_chance(sample, rank(sample, score)).per_group == approx(np.var(aurocs, axis=1), rel=0.05)
 
 
 def test_groups_of_one_class_do_not_hide_the_confound():

@@ -11,6 +11,8 @@ from pytest import approx
 from seqleak import InputError, make_strata
 from seqleak.features import adjacent_pairs, gene_features, origin_from_gc_skew, pair_features, read_gff, rule_score
 from seqleak.position.genes.placement import place_pairs
+from seqleak.position.pieces import Column, frame_of
+from seqleak.position.scratch import Scratch
 from seqleak.strata import prognostic_strata
 from seqleak.synthetic import simulate_genomes
 
@@ -154,19 +156,23 @@ def test_a_damaged_gff_is_read_soundly_or_refused(tmp_path, rng):
     assert outcomes == {"read", "refused"}
 
 
+def placed(one, other, gff):
+    return place_pairs(Column.whole(one, Scratch()), Column.whole(other, Scratch()), gff)
+
+
 def test_pairs_are_placed_by_any_name_and_the_rest_are_reported(tmp_path):
     gff = written(tmp_path, GFF)
     one, other = pl.Series([" B1", "o2", "b1", "b1", "b1", None]), pl.Series(["tw;o", "b1", "twin", "split", "x", "b1"])
-    found = place_pairs(one, other, gff)
-    assert found.placed.tolist() == [True, True, False, False, False, False]
-    assert found.features.select("i", "j", "gap").rows() == [(0, 1, 200)] * 2
+    found = placed(one, other, gff)
+    assert found.placed.array(0).tolist() == [True, True, False, False, False, False]
+    assert frame_of(found.features, 0).select("i", "j", "gap").rows() == [(0, 1, 200)] * 2
     assert [note.split()[1] for note in found.notes] == ["2", "1", "1"] and "'x'" in found.notes[0]
-    assert place_pairs(pl.Series(["b1", "bp"]), pl.Series(["b2", "b2"]), gff).features["genes_apart"].to_list() == [
+    assert placed(pl.Series(["b1", "bp"]), pl.Series(["b2", "b2"]), gff).features["genes_apart"].piece(0).to_list() == [
         2,
         1,
     ]
     with pytest.raises(InputError, match="named like 'b1'"):
-        place_pairs(pl.Series(["x"]), pl.Series(["y"]), gff)
+        placed(pl.Series(["x"]), pl.Series(["y"]), gff)
 
 
 @needs_data

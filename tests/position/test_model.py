@@ -11,7 +11,7 @@ from seqleak.features import gene_features, pair_features
 from seqleak.position.model import fit as model
 from seqleak.position.model import newton
 from seqleak.position.model.design import make_design
-from seqleak.position.model.folds import make_folds
+from seqleak.position.model.folds import make_folds, splits_a_genome
 from seqleak.synthetic import simulate_genomes, simulate_pairs
 
 PAIRS = simulate_pairs(4, 300)
@@ -48,7 +48,7 @@ def test_passes_over_batches_reach_the_optimum_of_scikit_learn(case, monkeypatch
     expected = position_model(features, y, groups, extra=extra)
     monkeypatch.setattr(model, "DENSE_ITEMS", 100)
     monkeypatch.setattr(newton, "BATCH_ITEMS", 200)
-    monkeypatch.setattr(newton, "PIECE_ITEMS", 128)
+    monkeypatch.setattr(newton, "CACHED_ITEMS", 128)
     assert position_model(features, y, groups, extra=extra) == approx(expected, abs=1e-4)
 
 
@@ -99,7 +99,7 @@ def test_automatic_folds(genomes, name, count):
     group = np.arange(220) % genomes
     folds = make_folds(group, "auto", 0)
     assert (folds.name, folds.count, len(set(folds.fold))) == (name, count, count)
-    assert folds.split_a_genome(group) == (genomes == 1)
+    assert splits_a_genome(folds.fold, group) == (genomes == 1)
     assert genomes > 1 or (np.diff(folds.fold) >= 0).all()
 
 

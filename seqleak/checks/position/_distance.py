@@ -12,7 +12,7 @@ from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import Items, items
 from seqleak.position.arguments import as_codes
-from seqleak.position.benchmark import shuffling_keys
+from seqleak.position.items import shuffling_keys
 from seqleak.position.model.design import make_design
 from seqleak.position.model.fit import out_of_fold
 from seqleak.position.model.folds import Folds, fixed_split, make_folds

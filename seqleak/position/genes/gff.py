@@ -1,6 +1,7 @@
 """Genes from a GFF3 or GTF annotation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -18,6 +19,7 @@ NAMES = {
     "name": ("Name", "gene", "gene_name"),
     "old_locus_tag": ("old_locus_tag",),
 }
+_BATCH_LINES = 20_000
 _SCHEMA = {"contig": pl.String, "start": pl.Int64, "end": pl.Int64, "strand": pl.String, "type": pl.String}
 
 
@@ -36,14 +38,21 @@ def without_spare_cds(features: pl.DataFrame) -> pl.DataFrame:
     return features.filter(pl.col("type") != "CDS") if has_genes else features
 
 
-def read_features(path: Path, types: tuple[str, ...]) -> pl.DataFrame:
+def read_features(
+    path: Path, types: tuple[str, ...], require_room: Callable[[int], None] = lambda count: None
+) -> pl.DataFrame:
+    """`require_room` is told how many features are held, as their number grows."""
+    batches = []
     with reading(path), open_text(path) as lines:
-        features = pl.DataFrame(list(_records(lines, path, types)), _SCHEMA | {"attributes": pl.String}, orient="row")
-    if features.is_empty():
+        records = _records(lines, path, types)
+        while batch := list(islice(records, _BATCH_LINES)):
+            features = pl.DataFrame(batch, _SCHEMA | {"attributes": pl.String}, orient="row")
+            names = (pl.coalesce(_attribute(key) for key in keys).alias(column) for column, keys in NAMES.items())
+            batches.append(features.with_columns(names).drop("attributes"))
+            require_room(sum(map(len, batches)))
+    if not batches:
         raise InputError(f"{path} has no feature of type {listed(types)} on the + or - strand.")
-    named = features.with_row_index("line").with_columns(
-        pl.coalesce(_attribute(key) for key in keys).alias(column) for column, keys in NAMES.items()
-    )
+    named = pl.concat(batches).with_row_index("line")
     # The lines that share an id are the parts of one feature.
     parts = ("contig", "type", "strand", "id", pl.when(pl.col("id").is_null()).then("line").alias("alone"))
     genes = named.group_by(parts).agg(

@@ -11,42 +11,63 @@ from seqleak.position.arguments import listed
 from seqleak.position.genes.coordinates import read_genes
 from seqleak.position.genes.features import features_between
 from seqleak.position.genes.gff import GENE_TYPES, NAMES, read_features, without_spare_cds
+from seqleak.position.pieces import Column, Columns, stored_columns
+from seqleak.position.scratch import Scratch
 
-AMBIGUOUS = -1
+FEATURE_BYTES = 600  # per line of an annotation, at the peak of reading it
+AMBIGUOUS, UNKNOWN = -1, -2
 
 
 @dataclass(frozen=True)
 class Placement:
-    placed: np.ndarray  # marks the pairs that have a row in `features`
-    features: pl.DataFrame  # contig, i, j and the pair features
+    placed: Column  # marks the pairs that have a row in `features`
+    features: Columns  # contig, i, j and the pair features
     notes: list[str]
 
 
-def place_pairs(one: pl.Series, other: pl.Series, gff: Path) -> Placement:
-    names = pl.concat([one.cast(pl.String), other.cast(pl.String)]).str.strip_chars().fill_null("")
-    annotation = without_spare_cds(read_features(gff, (*GENE_TYPES, "pseudogene", "CDS")))
-    # A pseudogene takes a place in the gene order only if the benchmark counts it as a gene.
-    named = np.isin(np.arange(len(annotation)), _look_up(names.unique(), annotation).drop_nulls())
-    annotation = annotation.filter((annotation["type"] != "pseudogene") | pl.Series(named))
-    rows = _look_up(names, annotation)
-    notes = [
-        *_unplaced(names, rows.is_null(), f"that {gff.name} lacks"),
-        *_unplaced(names, rows.eq_missing(AMBIGUOUS), "whose name fits several genes"),
-    ]
-    first, second = rows.fill_null(AMBIGUOUS).to_numpy().reshape(2, -1)
-    placed = (first >= 0) & (second >= 0)
-    if not placed.any():
+def place_pairs(one: Column, other: Column, gff: Path) -> Placement:
+    sides = [side.map(lambda cells: cells.cast(pl.String).str.strip_chars().fill_null("")) for side in (one, other)]
+    names = pl.concat(side.value_counts("The names of the genes")["value"] for side in sides).unique().sort()
+    annotation = _annotation(gff, names, one.scratch)
+    rows = _look_up(names, annotation).fill_null(UNKNOWN)
+    first, second = (side.map(lambda cells: rows.gather(names.search_sorted(cells))).stored() for side in sides)
+
+    def unplaced(code: int, why: str) -> list[str]:
+        pairs = first.map_arrays(lambda a, b: (a == code) | (b == code), second).true_count
+        examples = listed(names.filter(rows == code))
+        return [f"Dropped {pairs:,} of {len(one):,} pairs with a gene {why}: {examples}."] if pairs else []
+
+    notes = [*unplaced(UNKNOWN, f"that {gff.name} lacks"), *unplaced(AMBIGUOUS, "whose name fits several genes")]
+    known = first.map_arrays(lambda a, b: (a >= 0) & (b >= 0), second)
+    if not known.true_count:
         raise InputError(
             " ".join([*notes, f"No pair is left. Genes in {gff.name} are named like {_sample(annotation)}."])
         )
     genes = read_genes(annotation)
-    if apart := int((placed & (genes.contig[first] != genes.contig[second])).sum()):
+    contig = np.append(genes.contig, [-1, -1])  # so that the negative codes are indices too
+    placed = known.map_arrays(lambda both, a, b: both & (contig[a] == contig[b]), first, second).stored()
+    if apart := known.true_count - placed.true_count:
         notes.append(f"Dropped {apart:,} of {len(one):,} pairs whose genes are on different contigs.")
-        placed &= genes.contig[first] == genes.contig[second]
-    first, second = np.sort([first[placed], second[placed]], axis=0)
-    offsets = genes.offsets[genes.contig[first]]
-    places = pl.DataFrame({"contig": annotation["contig"][first], "i": first - offsets, "j": second - offsets})
-    return Placement(placed, places.hstack(features_between(genes, first, second)), notes)
+
+    def features(number: int) -> pl.DataFrame:
+        kept = placed.array(number)
+        earlier, later = np.sort([first.array(number)[kept], second.array(number)[kept]], axis=0)
+        offsets = genes.offsets[contig[earlier]]
+        loci = pl.DataFrame({"contig": annotation["contig"][earlier], "i": earlier - offsets, "j": later - offsets})
+        return loci.hstack(features_between(genes, earlier, later))
+
+    return Placement(placed, stored_columns(one.scratch.map(features, one.numbers), one.scratch), notes)
+
+
+def _annotation(gff: Path, names: pl.Series, scratch: Scratch) -> pl.DataFrame:
+    """The genes of a file. A pseudogene counts in the gene order only if the benchmark names it."""
+
+    def require_room(count: int) -> None:
+        scratch.require(count * FEATURE_BYTES, f"The features of {gff.name}, of which {count:,} are read,")
+
+    annotation = without_spare_cds(read_features(gff, (*GENE_TYPES, "pseudogene", "CDS"), require_room))
+    named = np.isin(np.arange(len(annotation)), _look_up(names, annotation).drop_nulls())
+    return annotation.filter((annotation["type"] != "pseudogene") | pl.Series(named))
 
 
 def _look_up(names: pl.Series, annotation: pl.DataFrame) -> pl.Series:
@@ -63,14 +84,6 @@ def _look_up(names: pl.Series, annotation: pl.DataFrame) -> pl.Series:
             if len(index) and rows.has_nulls():
                 rows = rows.fill_null(spelt(names).replace_strict(index["key"], index["row"], default=None))
     return rows
-
-
-def _unplaced(names: pl.Series, lost: pl.Series, why: str) -> list[str]:
-    pairs = np.logical_or(*lost.to_numpy().reshape(2, -1))
-    if not pairs.any():
-        return []
-    genes = names.filter(lost).unique().sort().to_list()
-    return [f"Dropped {int(pairs.sum()):,} of {len(pairs):,} pairs with a gene {why}: {listed(genes)}."]
 
 
 def _sample(annotation: pl.DataFrame) -> str:

@@ -1,15 +1,14 @@
 """Which items each fit of the position model learns from, and which it predicts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from seqleak.core.errors import InputError
 from seqleak.dna.hashing import mix
 from seqleak.position.arguments import as_codes, require_choice, require_integer
-from seqleak.stats.ranks import index_in_group
 
 DEFAULT_FOLDS, MAX_FOLDS = 5, 100
 FEW_GENOMES = 10  # up to this many, each is a fold
@@ -24,16 +23,11 @@ class Folds:
     fold: np.ndarray  # int8
     count: int
 
-    def training(self, number: int) -> np.ndarray:
-        return (self.fold != number) & (self.fold != UNUSED)
 
-    def keeping(self, kept: np.ndarray) -> Self:
-        return replace(self, fold=np.where(kept, self.fold, UNUSED))
-
-    def split_a_genome(self, group: np.ndarray) -> bool:
-        fold_of = np.zeros(group.max() + 1, np.int8)
-        fold_of[group] = self.fold
-        return bool((fold_of[group] != self.fold).any())
+def splits_a_genome(fold: np.ndarray, group: np.ndarray) -> bool:
+    fold_of = np.zeros(group.max(initial=0) + 1, np.int8)
+    fold_of[group] = fold
+    return bool((fold_of[group] != fold).any())
 
 
 def fixed_split(train: np.ndarray) -> Folds:
@@ -54,14 +48,18 @@ def make_folds(group: np.ndarray, folds: Any, seed: int) -> Folds:
         fold, names = as_codes(folds, "folds", len(group))
         return _checked("given", fold, len(names))
     if genomes == 1:
-        return _checked(f"contig{count}", index_in_group(group) * count // len(group), count)
+        return _checked(f"contig{count}", np.arange(len(group)) * count // len(group), count)
     if genomes <= count:
         return _checked("logo", group, genomes)
     turn = np.argsort(np.argsort(mix(np.arange(genomes), seed)))
     return _checked(str(count), (turn % count)[group], count)
 
 
-def _checked(name: str, fold: np.ndarray, count: int) -> Folds:
+def require_fold_count(count: int) -> None:
     if not 2 <= count <= MAX_FOLDS:
         raise InputError(f"Cross-validation needs from 2 to {MAX_FOLDS} folds, but these would be {count:,}.")
+
+
+def _checked(name: str, fold: np.ndarray, count: int) -> Folds:
+    require_fold_count(count)
     return Folds(name, fold.astype(np.int8), count)

@@ -24,9 +24,8 @@ class Resample:
     ) -> None:
         self._group = as_codes(groups, "The genome or group")[0]
         self._draws = plan_draws(np.bincount(self._group), method, n_boot, block_size, seed)
-        block = self._draws.block(self._group)
-        self.method, self.unit = ("cluster", self._group) if block is None else ("block", block)
-        self.n_boot, self.counts = n_boot, self._draws.counts
+        self.method, self.n_boot = "cluster" if self._draws.widths is None else "block", n_boot
+        self.unit, self.counts = self._draws.unit(self._group), self._draws.counts
 
     @classmethod
     def _of_clusters(cls, cluster: np.ndarray, n_boot: int, seed: int) -> Self:

@@ -1,6 +1,6 @@
 """The labelled items that a metric is computed on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -46,11 +46,6 @@ class Census:
             raise InputError(f"All {len(self):,} scored items are {kind}: one class is not enough, both are needed.")
         if not self.mixed.any():
             raise InputError("No genome or group has both classes, and items are compared only within their group.")
-
-    def recounted(self, counts: Sequence[tuple[np.ndarray, np.ndarray]]) -> Self:
-        """The census of those items that remain, from the sizes and positives of each run of genomes."""
-        sizes, positives = (np.concatenate(parts) for parts in zip(*counts, strict=True))
-        return replace(self, sizes=sizes, positives=positives, dropped=len(self) - int(sizes.sum()))
 
 
 @dataclass(frozen=True, kw_only=True)

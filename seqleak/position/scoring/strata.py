@@ -1,16 +1,21 @@
 """Strata: sets of items at about the same position."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.position.arguments import as_codes, as_frame, as_numbers, require_choice, require_columns, require_integer
-from seqleak.position.columns import filled, position_values, task_kind
+from seqleak.position.columns import filled, names_of, numbers_of, position_values, task_kind
+from seqleak.position.pieces import Column, Columns, frame_of, whole_columns
 from seqleak.position.scoring.metrics import equalized_score
+from seqleak.position.scoring.ranks import rank
+from seqleak.position.scoring.sample import Sample
+from seqleak.position.scratch import Scratch, Stored
 from seqleak.stats.ranks import crossed, renumbered
 
 GAP_EDGES = (-20, 0, 20, 40, 60, 80, 100, 130, 160, 200, 250, 300, 400, 500, 750, 1000)
@@ -30,10 +35,8 @@ def make_strata(features: Any, scheme: str | Mapping[str, Any] = "auto") -> np.n
     frame = as_frame(features, "features")
     if not isinstance(scheme, Mapping):
         require_choice("scheme", scheme, SCHEMES)
-    strata = np.zeros(len(frame), np.int32)
-    for bins in _bins(frame, task_kind(frame) if scheme == "auto" else scheme):
-        strata = renumbered(crossed(strata, bins))[0]
-    return strata
+    bins = make_bins(whole_columns(frame, Scratch()), scheme)
+    return _crossed_bins([column.piece(0) for column in bins], len(frame))
 
 
 def prognostic_strata(prediction: Any, groups: Any = None) -> np.ndarray:
@@ -41,40 +44,84 @@ def prognostic_strata(prediction: Any, groups: Any = None) -> np.ndarray:
     return (np.nan_to_num(equalized_score(prediction, None, groups), nan=1) * PROGNOSTIC_BINS).astype(np.int32)
 
 
-def _bins(frame: pl.DataFrame, scheme: str | Mapping[str, Any]) -> Iterator[np.ndarray]:
+def prognostic_bins(sample: Sample, prediction: np.ndarray) -> np.ndarray:
+    """`prognostic_strata` for predictions that are all finite."""
+    return (rank(sample, prediction).percentile * PROGNOSTIC_BINS).astype(np.int8)
+
+
+@dataclass(frozen=True)
+class Strata:
+    codes: Column  # numbered anew in each piece, since items of different pieces are never compared
+    count: int  # over all pieces
+
+    @classmethod
+    def of(cls, bins: Sequence[Column], like: Column) -> Self:
+        """The combinations of some columns of bins, for the items of the column `like`."""
+        columns = {str(number): column for number, column in enumerate(bins)}
+
+        def of_piece(number: int) -> tuple[pl.Series, pl.DataFrame]:
+            frame = frame_of(columns, number)
+            codes = _crossed_bins(frame.get_columns(), like.lengths[number])
+            member = np.empty(codes.max(initial=-1) + 1, np.intp)
+            member[codes] = np.arange(len(codes))
+            return pl.Series(codes).shrink_dtype(), frame[member] if bins else frame
+
+        put: Callable[[pl.Series], Stored[pl.Series]] = like.scratch.new_store()
+        pieces, seen = [], None
+        for codes, combinations in like.scratch.map(of_piece, like.numbers):
+            pieces.append(put(codes))
+            seen = combinations if seen is None or not bins else pl.concat([seen, combinations]).unique()
+        return cls(like.derived(lambda number: pieces[number]()), 1 if seen is None else max(len(seen), 1))
+
+
+def make_bins(features: Columns, scheme: str | Mapping[str, Any]) -> Iterator[Column]:
+    """Each item's bin in each of the columns that a scheme crosses."""
+
+    def binned(name: str, edges: Sequence[int], right: bool = False) -> Column:
+        return position_values(features, name).map_arrays(lambda values: np.digitize(values, edges, right))
+
+    def strands() -> Column:
+        return position_values(features, "same_strand").map(lambda same: same.cast(pl.Int8))
+
+    scheme = task_kind(features) if scheme == "auto" else scheme
     if scheme == "adjacent":
-        yield position_values(frame, "same_strand")
-        yield np.digitize(position_values(frame, "gap"), GAP_EDGES)
+        yield from (strands(), binned("gap", GAP_EDGES))
     elif scheme == "pair":
-        yield np.digitize(position_values(frame, "genes_apart"), GENES_APART_EDGES, right=True)
-        yield np.digitize(position_values(frame, "strand_switches"), (1, 2, 3))
-        yield np.digitize(position_values(frame, "max_intervening_gap"), LARGEST_GAP_EDGES)
-        yield position_values(frame, "same_strand")
+        yield binned("genes_apart", GENES_APART_EDGES, right=True)
+        yield from (binned("strand_switches", (1, 2, 3)), binned("max_intervening_gap", LARGEST_GAP_EDGES), strands())
     elif scheme == "gene":
-        present = filled(frame, tuple(GENE_SCHEME))
-        require_columns(frame.columns, [] if present else GENE_SCHEME, "The gene scheme")
-        yield from _bins(frame, {name: GENE_SCHEME[name] for name in present})
+        present = filled(features, tuple(GENE_SCHEME))
+        require_columns(features, [] if present else GENE_SCHEME, "The gene scheme")
+        yield from make_bins(features, {name: GENE_SCHEME[name] for name in present})
     elif isinstance(scheme, Mapping):
-        require_columns(frame.columns, scheme, "The scheme")
-        yield from (_custom_bins(frame[name], bins) for name, bins in scheme.items())
+        require_columns(features, scheme, "The scheme")
+        yield from (_custom_bins(features[name], name, bins) for name, bins in scheme.items())
     else:
         raise InputError("Prognostic strata need predictions: use prognostic_strata(position_model(...), groups).")
 
 
-def _custom_bins(column: pl.Series, bins: Any) -> np.ndarray:
-    name = f"The column {column.name!r}"
+def _custom_bins(column: Column, name: str, bins: Any) -> Column:
     if isinstance(bins, str):
-        require_choice(f"A word for the bins of {column.name!r}", bins, ("cat",))
-        known = (column.fill_nan(None) if column.dtype.is_float() else column).is_not_null()
-        codes = np.zeros(len(column), np.int64)
-        if known.any():
-            codes[known.to_numpy()] = as_codes(column.filter(known), name)[0] + 1
-        return codes
-    values = as_numbers(column, name)
-    finite = values[np.isfinite(values)]
+        require_choice(f"A word for the bins of {name!r}", bins, ("cat",))
+        known = column.map(lambda piece: piece.fill_nan(None)) if column.dtype.is_float() else column
+        names_of(known.where(known.map(pl.Series.is_not_null)), f"The column {name!r}")
+        return known
+    numbers = numbers_of(column, f"The column {name!r}")
     if isinstance(bins, Integral):
-        require_integer(f"The number of bins of {column.name!r}", bins, 1, 10**6)
-        edges = np.quantile(finite, np.arange(1, int(bins)) / int(bins)) if len(finite) else finite
+        require_integer(f"The number of bins of {name!r}", bins, 1, 10**6)
+        edges = numbers.quantiles(np.arange(1, int(bins)) / int(bins))
     else:
-        edges = np.sort(as_numbers(bins, f"The list of edges for {column.name!r}"))
-    return np.where(np.isnan(values), 0, 1 + np.digitize(values, edges))
+        edges = np.sort(as_numbers(bins, f"The list of edges for {name!r}"))
+    return numbers.map_arrays(lambda values: np.where(np.isnan(values), 0, 1 + np.digitize(values, edges)))
+
+
+def _crossed_bins(bins: Sequence[pl.Series], length: int) -> np.ndarray:
+    """A number from 0 for each combination of values. Null is a value, and comes first."""
+    strata = np.zeros(length, np.int32)
+    for values in bins:
+        codes = np.zeros(length, np.int32)
+        if values.count():
+            known = values.is_not_null().to_numpy() if values.has_nulls() else slice(None)
+            codes[known] = as_codes(values.drop_nulls(), "A bin")[0] + 1
+        strata = renumbered(crossed(strata, codes))[0]
+    return strata
