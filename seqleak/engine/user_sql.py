@@ -1,9 +1,11 @@
 """A query that the user wrote, run over stored outputs."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,11 @@ from seqleak.engine.database import Database
 
 BATCH_ROWS = 50_000
 _QUERIES = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # PIVOT counts as several statements
+# DuckDB has no setting that lets a query read files but not write them. Inside FROM (...) it refuses every statement
+# that writes, but for these ways round: PIVOT runs its WITH clause apart, and some functions run what they are given.
+_WRITES = re.compile(
+    r" (?:as|materialized)(?: \()+ (copy) | (query|json_execute_serialized_sql|\w+_external_resource(?:_type)?) \("
+)
 _FRACTIONS = ("FLOAT", "DOUBLE")
 _NUMBERS = ("INT", "INTEGER", "DECIMAL")
 
@@ -80,8 +87,9 @@ def run_query(query: str, views: Mapping[str, Any]) -> Iterator[Answer]:
         Database(Path(scratch), usable_cores()).connect(**present) as connection,
     ):
         connection.execute("set python_enable_replacements = false")  # or our local variables would be tables
+        connection.execute("set lock_configuration = true")  # or a function could start a log or profile in any file
         try:
-            connection.sql(_one_query(connection, query)).to_table("answer")
+            connection.sql(_reading_query(connection, query)).to_table("answer")
         except (duckdb.OutOfMemoryException, duckdb.InterruptException):
             raise
         except duckdb.Error as error:
@@ -93,16 +101,30 @@ def run_query(query: str, views: Mapping[str, Any]) -> Iterator[Answer]:
         yield Answer(connection.table("answer"))
 
 
-def _one_query(connection: duckdb.DuckDBPyConnection, text: str) -> str:
-    """The text without closing semicolons and comments, since DuckDB puts it in brackets."""
+def _reading_query(connection: duckdb.DuckDBPyConnection, text: str) -> str:
+    """The text as a subquery, once it is known to be one query that writes nothing."""
     encoded = text.encode(errors="replace")
     statements = connection.extract_statements(encoded.decode())
     if len(statements) != 1:
         raise InputError(f"Give one query; found {len(statements)}.")
     if statements[0].type not in _QUERIES:
-        raise InputError(f"Give a query such as SELECT, not {statements[0].type.name}: this command only reads.")
-    for start, kind in reversed(duckdb.tokenize(encoded.decode())):
-        if kind != duckdb.token_type.comment and encoded[start : start + 1] != b";":
-            break
-        encoded = encoded[:start]
-    return encoded.decode()
+        raise _refusal(statements[0].type.name)
+    tokens = [(start, word) for start, word in _tokens(encoded) if word != ";"]
+    if tokens[0][1] in ("copy", "create", "insert", "update", "delete", "merge", "explain"):  # each may hold a PIVOT
+        raise _refusal(tokens[0][1].upper())
+    if found := _WRITES.search("".join(f" {word}" for _, word in tokens)):
+        raise _refusal(found[1].upper() if found[1] else f"{found[2]}()")
+    end = next((start for start, word in _tokens(encoded) if word == ";" and start > tokens[-1][0]), None)
+    return f"from ({encoded[tokens[0][0] : end].decode()}\n)"
+
+
+def _tokens(encoded: bytes) -> Iterator[tuple[int, str]]:
+    """Where each token other than a comment starts, and its first word or sign, in lower case and without quotes."""
+    for (start, kind), (end, _) in pairwise([*duckdb.tokenize(encoded.decode()), (len(encoded), None)]):
+        word = re.match(r"""["']?(\w+|.)""", encoded[start:end].decode().lower(), re.DOTALL)
+        if word and kind != duckdb.token_type.comment:
+            yield start, word[1] if word[1].isidentifier() else word[0]
+
+
+def _refusal(what: str) -> InputError:
+    return InputError(f"Give a query such as SELECT, not {what}: this command only reads. To save rows, redirect them.")

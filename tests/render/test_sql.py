@@ -85,6 +85,38 @@ def test_a_wrong_query_names_its_cause(ask, query, cause):
         ask(query)
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "copy (pivot items on split using count(*) group by label) to 'kept.csv'",
+        "/* a */ ;COPY (pivot items on split using count(*) group by label) to 'kept.csv'",
+        "explain analyze copy (pivot items on split using count(*) group by label) to 'kept.csv'",
+        "with saved as (copy items to 'kept.csv') select 1",
+        "with saved as materialized ( -- a\n Copy items to 'kept.csv') pivot items on split",
+        "export database 'folder'",
+        "attach 'new.db'",
+        "from enable_logging(storage = 'file', storage_path = 'kept.csv')",
+        "from enable_profiling(format = 'json', save_location = 'profile.json')",
+        """from "json_execute_serialized_sql" (json_serialize_sql('with a as (copy (select 1) to kept) select 1'))""",
+        "from query('from enable_logging(storage = ''file'', storage_path = ''log'')')",
+    ],
+)
+def test_no_query_writes(ask, tmp_path, monkeypatch, query):
+    (folder := tmp_path / "here").mkdir()
+    monkeypatch.chdir(folder)
+    (folder / "kept.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"only reads|locked"):
+        ask(query)
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"kept.csv": "mine"}
+
+
+def test_a_query_may_read_files_and_use_the_words_of_statements(ask, tmp_path):
+    (tmp_path / "own.csv").write_text("copy,query\n1,2\n3,4\n")
+    query = f"select max(copy) as copy, 'as (copy x' as query, ';' as s from '{tmp_path}/own.csv'"
+    assert ask(query) == [{"copy": 3, "query": "as (copy x", "s": ";"}]
+    assert ask("from range(200000) order by -range") == [{"range": i} for i in reversed(range(200000))]
+
+
 def test_a_late_error_prints_no_half_answer(report_path, tmp_path):
     query = "select if(range < 300000, range, error('late')) from range(300001)"
     done = run_cli("sql", report_path, query, "--format", "json", cwd=tmp_path, status=2)
