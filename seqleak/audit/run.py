@@ -16,13 +16,14 @@ from seqleak.audit.tables import items_table, leak_links, linked_kinds, links_ta
 from seqleak.checks import Check, resolve_thresholds, rule_set, selected_checks
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain
-from seqleak.core.findings import SKIP, Finding, Report, Skip
+from seqleak.core.findings import SKIP, Finding, Skip
 from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Progress, Searches, Workspace
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.items.table import items
 from seqleak.links.groups import item_groups
+from seqleak.report.schema import Report
 from seqleak.search.aligners import require_programs
 
 SCHEMA = "seqleak.audit/1"

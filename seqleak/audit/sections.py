@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,9 +12,12 @@ from seqleak.checks import Check, linked_kinds, rule_set
 from seqleak.core.findings import FAIL, INFO, PASS, WARN, Finding, worst
 from seqleak.core.kinds import NEAR
 from seqleak.core.settings import SPLITS
+from seqleak.core.thresholds import LEVELS
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import Items, items
 from seqleak.links.folds import folds
+from seqleak.report.descriptions import LOOKUP, presentation, rule_description, rule_of
+from seqleak.report.schema import BestRule, CheckEntry, LookupBaseline, Tool, Verdict
 from seqleak.rules import best
 from seqleak.rules.scoring import task_metric
 from seqleak.search.matches import kmer_plan
@@ -22,7 +25,7 @@ from seqleak.search.matches import kmer_plan
 _ABOUT_THE_MACHINE = ("workdir", "scheduler", "blast_bin", "mmseqs_bin", "minimap2_bin", "genome_registry")
 
 
-def tool() -> dict[str, Any]:
+def tool() -> Tool:
     return {"name": "seqleak", "version": __version__, "argv": sys.argv[1:]}
 
 
@@ -90,33 +93,47 @@ def settings(workspace: Workspace, selected: Collection[str]) -> dict[str, Any]:
     }
 
 
-def check(workspace: Workspace, described: Check, finding: Finding) -> dict[str, Any]:
+def check(workspace: Workspace, described: Check, finding: Finding) -> CheckEntry:
+    unit = finding.unit or described.unit.name
+    units = {name: unit if name in LEVELS else given.unit.name for name, given in described.declarations.items()}
     return {
         "family": described.family,
         "title": described.title,
-        **{name: getattr(finding, name) for name in ("status", "statistic", "value", "ci", "n")},
-        "threshold": workspace.thresholds[described.id],
+        "status": finding.status,
+        "statistic": finding.statistic,
+        "value": finding.value,
+        "unit": unit,
+        "ci": None if finding.ci is None else [*finding.ci],
+        "n": finding.n,
+        "threshold": dict(workspace.thresholds[described.id]),
+        "threshold_units": units,
         "reason": finding.reason,
         "why": described.why[:1].upper() + described.why[1:],
         "advice": described.advice[:1].upper() + described.advice[1:],
+        **presentation(described),
         "evidence": finding.evidence,
         "examples": finding.examples,
         "seconds": round(workspace.seconds.get(described.id, 0), 3),
     }
 
 
-def lookup_baseline(checks: Mapping[str, Check], findings: Mapping[str, Finding]) -> dict[str, Any] | None:
+def lookup_baseline(checks: Mapping[str, Check], findings: Mapping[str, Finding]) -> LookupBaseline | None:
     lookups = (finding for name, finding in findings.items() if checks[name].is_lookup and finding.status == INFO)
-    return next((finding.evidence for finding in lookups), None)
+    return next((cast(LookupBaseline, finding.evidence) for finding in lookups), None)
 
 
-def best_rule(
-    workspace: Workspace, checks: Mapping[str, Check], findings: Mapping[str, Finding]
-) -> dict[str, Any] | None:
-    return best.best_rule(workspace, [rule for finding in findings.values() for rule in finding.rules])
+def best_rule(workspace: Workspace, checks: Mapping[str, Check], findings: Mapping[str, Finding]) -> BestRule | None:
+    scores = best.best_rule(workspace, [rule for finding in findings.values() for rule in finding.rules])
+    if scores is None:
+        return None
+    sources = {rule.name: checks[name] for name, finding in findings.items() for rule in finding.rules}
+    rule = scores["family"]
+    first, _, fallback = (rule, "", "") if rule in sources else rule.rpartition("_else:")
+    words = LOOKUP if sources[first].is_lookup else rule_of(sources[first].id)
+    return cast(BestRule, scores | {"description": rule_description(words, fallback and rule_of(fallback))})
 
 
-def verdict(findings: Mapping[str, Finding]) -> dict[str, Any]:
+def verdict(findings: Mapping[str, Finding]) -> Verdict:
     status = worst(PASS, *(finding.status for finding in findings.values()))
     failed, warned = ([name for name, finding in findings.items() if finding.status == level] for level in (FAIL, WARN))
     parts = [f"{verb}: {', '.join(names)}" for verb, names in (("fails", failed), ("warns", warned)) if names]

@@ -12,6 +12,7 @@ from seqleak.core.files import to_json
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import load_task
 from seqleak.report.render.markdown import markdown_report
+from seqleak.report.schema import Report
 
 
 def reaudit(
@@ -38,7 +39,7 @@ def reaudit(
         raise InputError(
             f"Nothing was written, since the result cannot be audited (see --no-reaudit): {cause}"
         ) from None
-    report = {**result.report, "task": _relocated(result.report["task"], draft, folder)}
+    report: Report = {**result.report, "task": _relocated(result.report["task"], draft, folder)}
     for name, text in zip(AUDIT_FILES, (to_json(report), markdown_report(report)), strict=True):
         (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")
     return {

@@ -10,11 +10,11 @@ import click
 from seqleak.cli.audit_options import audit_options, exit_status, fail_on_option, pop_references, pop_settings
 from seqleak.cli.input_options import ManyValuesCommand, input_options, pop_input_options
 from seqleak.core.files import check_outputs
-from seqleak.core.findings import Report
+from seqleak.core.kinds import TWIN
 from seqleak.core.settings import flag
+from seqleak.report.schema import Report
 
 _FILE = click.Path(path_type=Path)
-_CURABLE = ("overlap.", "construction.shuffle", "construction.segment")
 
 
 @click.command("audit", cls=ManyValuesCommand)
@@ -58,11 +58,12 @@ def command(
 def _next_command(report: Report, path: str | None, inputs: dict[str, Any]) -> str | None:
     """Cleaning if it would help, else the manual of the worst finding."""
     raised = report["verdict"]["fail"] + report["verdict"]["warn"]
-    if not any(check.startswith(_CURABLE) for check in raised) or report["task"]["mode"] == "test_only":
+    curable = any(report["checks"][check]["cure"] in ("filter", "resplit") for check in raised)
+    if not curable or report["task"]["mode"] == "test_only":
         return f"seqleak explain {raised[0]}" if raised else None
     words = ["seqleak", "clean", *([path] if path else [])]
     for name, value in inputs.items():
         values = value if isinstance(value, tuple) else (value,)
         words += [flag(name), *([",".join(values)] if name == "genome" else values)]
-    twins = any(check.startswith("construction.s") for check in report["verdict"]["fail"])
+    twins = any(TWIN.name in report["checks"][check]["links"] for check in report["verdict"]["fail"])
     return shlex.join([*words, *(["--mode", "resplit"] if twins else []), "--out-dir", "cleaned"])

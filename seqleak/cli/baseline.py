@@ -30,8 +30,8 @@ def command(arguments: tuple[str, ...], out_dir: Path, **options: Any) -> int:
     A task without a split gets a fixed one. The model is also tested under noise and on the other strand.
     """
     from seqleak.baseline.run import name_tasks, run_baseline
+    from seqleak.baseline.summary import summary
     from seqleak.inputs import load_task
-    from seqleak.report.render.baseline import print_baseline
     from seqleak.report.render.terminal import progress
 
     inputs = pop_input_options(options)
@@ -44,5 +44,5 @@ def command(arguments: tuple[str, ...], out_dir: Path, **options: Any) -> int:
     with progress() as show:
         tasks = name_tasks((name, load_task(path, unsplit=True, **inputs)) for name, path in sources)
         result = run_baseline(tasks, out_dir, progress=show, **options)
-    print_baseline(result, out_dir)
+    click.echo(summary(result, out_dir))
     return int(any(result.checks.values()))

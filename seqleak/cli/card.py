@@ -4,8 +4,6 @@ from pathlib import Path
 
 import click
 
-from seqleak.core.findings import FAIL, WARN, Report
-
 
 @click.command("card")
 @click.argument("report_path", metavar="REPORT", type=click.Path(path_type=Path))
@@ -29,7 +27,6 @@ def command(report_path: Path, layout: str | None, out: Path | None) -> None:
 
     layout = layout or ("md" if out and out.suffix.lower() == ".md" else "html")
     report = read_report(report_path)
-    _add_advice(report)
     with interpreting(report_path):
         sources = [Path(source["path"]) for source in report["task"].get("inputs") or [] if source.get("path")]
         text = {"html": html_card, "md": markdown_report, "dataset-card": dataset_card}[layout](report)
@@ -39,13 +36,3 @@ def command(report_path: Path, layout: str | None, out: Path | None) -> None:
     check_outputs([out], [report_path, *sources])
     write_text(out, text)
     click.echo(f"Wrote {terminal_text(out)}")
-
-
-def _add_advice(report: Report) -> None:
-    """Older reports have no advice, so they get that of today's check of the same id."""
-    for name, entry in report["checks"].items():
-        if entry["status"] in (WARN, FAIL) and not entry.get("advice"):
-            from seqleak.checks import all_checks
-
-            if check := all_checks().get(name):
-                entry.update(why=check.why, advice=check.advice)

@@ -1,4 +1,4 @@
-"""What a check returns, and the report that collects it."""
+"""What a check returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +14,6 @@ THIS_CHECK = "<check>"  # in the name of a Rule, stands for the id of the check 
 # What removes a finding: either mode of `seqleak clean`, its resplit mode, or a split that takes further options.
 Cure = Literal["filter", "resplit", "split"]
 Levels = Mapping[str, Any]  # one check's thresholds: warn, fail and its own parameters
-Report = dict[str, Any]  # the JSON document of schema seqleak.audit/1
 
 
 @dataclass(frozen=True)

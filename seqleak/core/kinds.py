@@ -15,19 +15,20 @@ class Kind:
     criterion: str | None = None  # the field of Criteria that the score must reach
     reported_as: str | None = None  # the leak_reason of the items table, where that is not its name
     cuttable: bool = True  # false where all of a family is linked to each other, so that no cut can part it
+    title: str = "Link"  # above an aligned pair
 
     @property
     def leak_reason(self) -> str:
         return self.reported_as or self.name
 
 
-EXACT = Kind("exact", "hashes", "exact", cuttable=False)
-NEAR = Kind("near", "kmers", "near", "containment", "near")
-COORDS = Kind("coords", "intervals", "coords", reported_as="window")
-WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear")
-CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained")
-HOMOLOGY = Kind("homology", "alignments", "homology", "identity")
-TWIN = Kind("twin", "twins", "twins", "identity")
+EXACT = Kind("exact", "hashes", "exact", cuttable=False, title="Exact copy")
+NEAR = Kind("near", "kmers", "near", "containment", "near", title="Near copy")
+COORDS = Kind("coords", "intervals", "coords", reported_as="window", title="Overlapping coordinates")
+WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear", title="Overlapping window")
+CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained", title="Contains a shorter item")
+HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Diverged relative")
+TWIN = Kind("twin", "twins", "twins", "identity", title="Shuffled or patched twin")
 
 KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TWIN)  # strongest first
 OVERLAP_KINDS = (NEAR, COORDS, WINDOW, CONTAINED)  # by shared k-mers or coordinates; the tables get all or none of them

@@ -7,12 +7,15 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from seqleak.checks import all_checks
 from seqleak.core.errors import InputError
-from seqleak.core.findings import SKIP, Report
+from seqleak.core.findings import SKIP
+from seqleak.core.kinds import KINDS
 from seqleak.inputs.cells import as_text
+from seqleak.report.schema import Report
 
 COLUMNS = ("item_id", "split", "row", "label", "leak", "leak_reason", "containment", "collinear", "identity", "homolog")
-_LEAK_CHECKS = ("overlap.exact", "overlap.near", "overlap.windows", "overlap.homology")
+_LEAK_CHECKS = [check.id for kind in KINDS for check in all_checks().values() if check.leak == kind]
 
 
 def label_key(label: object) -> str:
@@ -42,7 +45,8 @@ class AuditedTest:
             raise InputError("The item table belongs to another report. Run the audit again.")
         if frame["label"].null_count() == len(frame):
             raise InputError("The audited task has no test labels, so predictions cannot be scored.")
-        unmade = [name for name in _LEAK_CHECKS if report["checks"].get(name, {}).get("status", SKIP) == SKIP]
+        made = {name for name, entry in report["checks"].items() if entry["status"] != SKIP}
+        unmade = [name for name in _LEAK_CHECKS if name not in made]
         if len(unmade) == len(_LEAK_CHECKS) and not frame["leak"].any():
             raise InputError(
                 "The audit did not compare test with training items, so no item is known to be leaked or clean. "

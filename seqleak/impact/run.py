@@ -11,7 +11,6 @@ import polars as pl
 from seqleak import __version__
 from seqleak.core.errors import InputError
 from seqleak.core.files import check_outputs, to_json, write_text
-from seqleak.core.findings import Report
 from seqleak.core.settings import Settings
 from seqleak.impact.answers import Answers, read_answers
 from seqleak.impact.audited import AuditedTest, label_key
@@ -19,6 +18,7 @@ from seqleak.impact.columns import find_columns
 from seqleak.impact.estimates import Estimate, Subset, estimate
 from seqleak.impact.sources import read_source
 from seqleak.inputs.names import listed
+from seqleak.report.schema import Report
 from seqleak.report.stored import interpreting, items_path, read_report
 
 SCHEMA = "seqleak.impact/1"
@@ -60,7 +60,7 @@ def run_impact(
     models = {name: _measure(metric, given, test, settings) for name, given in answers.items()}
     ranks = {part: _ranks({name: model[part]["value"] for name, model in models.items()}) for part in ("all", "clean")}
     comparable = None not in (*ranks["all"].values(), *ranks["clean"].values())
-    best_rule = audit.get("best_rule") or {}
+    best_rule: Mapping[str, Any] = audit.get("best_rule") or {}
     document = {
         "schema": SCHEMA,
         "tool": {"name": "seqleak", "version": __version__},

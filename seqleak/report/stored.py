@@ -1,13 +1,17 @@
-"""Reading a stored report, and finding the tables that were written beside it."""
+"""Reading a stored report, bringing it up to date, and finding the tables that were written beside it."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from seqleak.core.errors import InputError
-from seqleak.core.findings import SEVERITY, Report
+from seqleak.core.findings import FAIL, SEVERITY, WARN
+from seqleak.core.thresholds import SCORE, SHARE
+from seqleak.report.descriptions import LOOKUP, presentation, rule_description, rule_of
+from seqleak.report.schema import Report
 
 AUDIT_SCHEMAS = ("seqleak.audit/1", "posbench.audit/1")
 SUITE_SCHEMA = "seqleak.suite/1"
@@ -57,7 +61,36 @@ def read_report(path: str | Path) -> Report:
     for entry in (report["verdict"], *report["checks"].values()):
         if entry["status"] not in list(SEVERITY):
             raise InputError(f"{path} is a damaged report: {entry['status']!r} is no status.")
-    return report
+    with interpreting(Path(path)):
+        _upgrade(report)
+    return cast(Report, report)
+
+
+def _upgrade(report: dict[str, Any]) -> None:
+    """Add what renderers need and reports up to 0.5.0 lack. Only here is anything read from a report's prose."""
+    for name, entry in report["checks"].items():
+        if "unit" in entry:
+            continue
+        from seqleak.checks import all_checks  # slow to import, and needless for a current report
+
+        check = all_checks().get(name)
+        is_share = str(entry.get("statistic")).lower().startswith("share")
+        entry.update(presentation(check), unit=(SHARE if is_share else SCORE).name, threshold_units={})
+        if check and entry["status"] in (WARN, FAIL) and not entry.get("advice"):
+            entry.update(why=check.why, advice=check.advice)
+    if (best := report.get("best_rule")) and "description" not in best:
+        best["description"] = _described_by_name(best.get("family") or "", report["checks"])
+
+
+def _described_by_name(rule: str, checks: Container[str]) -> str:
+    """Names run like shortcut.length:length, lookup, or twin:construction.shuffle_else:shortcut.kmer."""
+
+    def phrase(part: str) -> str:
+        if check := next((word for word in part.split(":") if word in checks), None):
+            return rule_of(check)
+        return LOOKUP if part.startswith("lookup") else "the majority class" if part == "majority" else part
+
+    return rule_description(*map(phrase, re.split("_else[:_]", rule, maxsplit=1)))
 
 
 def _require(path: str | Path, name: str, part: Any, keys: tuple[str, ...]) -> None:

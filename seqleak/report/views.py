@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.core.findings import Report
 from seqleak.engine.user_sql import parquet_view
+from seqleak.report.schema import Report
 from seqleak.report.stored import SUITE_FILE, interpreting, items_path, links_path, read_report, suite_reports
 
 _CHECK_COLUMNS = {

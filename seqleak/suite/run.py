@@ -16,7 +16,6 @@ from seqleak.audit.run import audit
 from seqleak.checks import resolve_thresholds, selected_checks
 from seqleak.core.errors import InputError, SeqleakError
 from seqleak.core.files import check_outputs, staged, to_json
-from seqleak.core.findings import Report
 from seqleak.core.settings import Settings
 from seqleak.engine.workspace import Progress
 from seqleak.inputs import Task, find_tasks, load_task
@@ -24,6 +23,7 @@ from seqleak.inputs.files import sha256
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.links.copies import copies_between
 from seqleak.report.render.suite_index import Index, html_index, markdown_index
+from seqleak.report.schema import Report
 from seqleak.report.stored import SUITE_FILE, SUITE_SCHEMA, read_document, read_report
 from seqleak.search.aligners import require_programs
 

@@ -12,6 +12,7 @@ from seqleak.core.errors import InputError
 from seqleak.report.render import digest, plots
 from seqleak.report.render.card import html_card
 from seqleak.report.render.markdown import dataset_card, markdown_report
+from seqleak.report.render.results import Result, findings
 from seqleak.report.render.terminal import print_summary, print_task, progress
 from seqleak.report.render.text import terminal_text
 
@@ -70,13 +71,13 @@ def test_the_worst_finding_comes_first(report):
         return {"status": status, "value": value, "threshold": {"warn": 0.1, "fail": 0.3}}
 
     report["checks"] = {"a": entry("WARN", 0.9), "b": entry("FAIL", 0.3), "c": entry("FAIL", 0.6)}
-    assert [finding.id for finding in digest.findings(report)] == ["c", "b", "a"]
+    assert [finding.id for finding in findings(report)] == ["c", "b", "a"]
 
 
 def test_rounding_never_shows_a_passed_value_at_its_level():
-    entry = {"statistic": "share of items", "value": 0.00489, "threshold": {"warn": 0.005}}
-    assert digest.Result("labels.conflict", entry).value == "0.489%"
-    assert digest.Result("labels.conflict", entry | {"value": 0.005}).value == "0.5%"
+    entry = {"unit": "share", "value": 0.00489, "threshold": {"warn": 0.005}}
+    assert Result("labels.conflict", entry).value == "0.489%"
+    assert Result("labels.conflict", entry | {"value": 0.005}).value == "0.5%"
 
 
 @pytest.mark.parametrize("kind", ["regression", "unlabelled", "test only", "multi-label"])
@@ -127,7 +128,7 @@ def test_an_older_report_gets_todays_advice(report, tmp_path, invoke, schema):
     old |= {"schema": schema, "lookup_baseline": {"metric": "mcc", "value": float("nan"), "ci": None}}
     del old["task"]["took"], old["task"]["notes"]
     for entry in old["checks"].values():
-        del entry["advice"], entry["why"]
+        del entry["advice"], entry["why"], entry["unit"]
         entry.update(evidence={}, threshold=None if entry["status"] == "SKIP" else entry["threshold"])
     (path := tmp_path / "old.json").write_text(json.dumps(old))
     for layout in FORMATS[:2]:

@@ -43,8 +43,8 @@ def as_csv(answer: Answer, to_terminal: bool) -> Iterator[str]:
     header = pl.DataFrame([list(map(spreadsheet_cell, answer.columns))], orient="row")
     # By position, because Polars reads names such as * and ^a$ as patterns.
     cells = [
-        (spreadsheet_column(pl.nth(place)) if kind is str else pl.nth(place).replace("-nan", "nan")).alias(str(place))
-        for place, kind in enumerate(answer.columns.values())
+        (spreadsheet_column(pl.nth(index)) if kind is str else pl.nth(index).replace("-nan", "nan")).alias(str(index))
+        for index, kind in enumerate(answer.columns.values())
     ]
     for batch in chain([header], (batch.select(cells) for batch in answer.text_batches())):
         text = batch.write_csv(include_header=False)

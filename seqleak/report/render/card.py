@@ -1,7 +1,7 @@
 """A report as one self-contained HTML page."""
 
-from seqleak.core.findings import Report
 from seqleak.report.render.pages import html_page
+from seqleak.report.schema import Report
 
 
 def html_card(report: Report) -> str:

@@ -7,17 +7,16 @@ from typing import Any
 
 import click
 
-from seqleak.core.findings import Report
 from seqleak.report.render import digest
 from seqleak.report.render.grid import grid
+from seqleak.report.render.results import Result, findings
 from seqleak.report.render.terminal import status_word, wrapped
-from seqleak.report.render.text import counted, shorten
+from seqleak.report.render.text import MAX_LISTED, counted, listed, shorten
+from seqleak.report.schema import Report
 
 Record = Mapping[str, Any]  # the document of schema seqleak.clean/1
 MAX_SHOWN_CLASSES = 15
 _PLACED = ("kept", "moved", "assigned")
-_SPLIT_CHECKS = ("overlap.", "reference.", "shortcut.group")
-_TWIN_CHECKS = ("construction.shuffle", "construction.segment")
 
 
 def print_warnings(record: Record) -> None:
@@ -28,14 +27,14 @@ def print_warnings(record: Record) -> None:
 def print_result(record: Record, out_dir: Path) -> None:
     counts = record["counts"]
     opening = [f"{shorten(record['task'], 120)}: {_outcome(counts)}", record["took"]]
-    opening += [f"Note: {note}" for note in record["notes"][: digest.MAX_LISTED]]
+    opening += [f"Note: {note}" for note in record["notes"][:MAX_LISTED]]
     blocks = ["\n".join(map(wrapped, opening)), _sizes(counts), "\n".join(map(wrapped, _causes(record)))]
     names = [Path(output["path"]).name for output in record["outputs"].values()] + ["clean.json"]
     if audited := record["audit_after"]:
         report = json.loads(Path(audited["path"]).read_bytes())
         blocks += _findings(report, "fold0 against the other folds" if record["settings"]["k_folds"] else "the result")
         names += ["audit_after.json", "audit_after.md"]
-    click.echo("\n\n".join([*blocks, wrapped(f"Wrote to {out_dir}: {digest.listed(names)}")]))
+    click.echo("\n\n".join([*blocks, wrapped(f"Wrote to {out_dir}: {listed(names)}")]))
 
 
 def _outcome(counts: Record) -> str:
@@ -76,7 +75,7 @@ def _by_kind(counts: Mapping[str, int]) -> str:
 
 
 def _findings(report: Report, audited: str) -> list[str]:
-    findings = digest.findings(report)
+    raised = findings(report)
     blocks = [f"Audit of {audited}: {status_word(report['verdict']['status'])}. {digest.tally(report)}"]
     titles = {
         True: "These remain between the splits, beyond the links and thresholds that were used:",
@@ -85,13 +84,14 @@ def _findings(report: Report, audited: str) -> list[str]:
     for of_split, title in titles.items():
         lines = [
             f"{status_word(finding.status)}  {finding.id}\n{wrapped(finding.reason, 6)}"
-            for finding in findings
+            for finding in raised
             if _lies_in_the_split(finding) == of_split
         ]
         blocks += ["\n".join([wrapped(title), *lines])] if lines else []
     return blocks
 
 
-def _lies_in_the_split(finding: digest.Result) -> bool:
+def _lies_in_the_split(finding: Result) -> bool:
     """The twin checks also warn of twins within a split; their value counts only those across splits."""
-    return finding.id.startswith(_SPLIT_CHECKS) or (finding.id in _TWIN_CHECKS and bool(finding.entry["value"]))
+    cure = finding.entry["cure"]
+    return bool(finding.entry["value"]) if cure == "resplit" else cure is not None

@@ -12,8 +12,8 @@ def grid(rows: Sequence[Sequence[object]], names: int = 1) -> str:
     cells = [[terminal_text(shorten(cell, 40)) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
 
-    def padded(place: int, cell: str) -> str:
-        gap = " " * (widths[place] - cell_len(cell))
-        return cell + gap if place < names else gap + cell
+    def padded(index: int, cell: str) -> str:
+        gap = " " * (widths[index] - cell_len(cell))
+        return cell + gap if index < names else gap + cell
 
-    return "\n".join("  ".join(padded(place, cell) for place, cell in enumerate(row)).rstrip() for row in cells)
+    return "\n".join("  ".join(padded(index, cell) for index, cell in enumerate(row)).rstrip() for row in cells)

@@ -11,6 +11,7 @@ from seqleak.report.render.terminal import wrapped
 from seqleak.report.render.text import score
 
 _METRICS = {"mcc": "MCC", "acc": "accuracy", "f1": "macro-F1", "auroc": "AUROC", "pearson": "Pearson r"}
+_DIFFERENCES = {"inflation": "inflation", "inflation, class-balanced": "inflation_balanced"}
 Json = Mapping[str, Any]
 
 
@@ -20,7 +21,7 @@ def print_impact(document: Json, out: Path | None) -> None:
     heading = f"{document['task']}: {first['leaked']['n']:,} of {first['all']['n']:,} test items are leaked."
     parts = [_parts(model) for model in models.values()]
     rows = [
-        [name, "" if name.startswith("inflation") else f"{estimate['n']:,}", *(_cell(part[name]) for part in parts)]
+        [name, "" if name in _DIFFERENCES else f"{estimate['n']:,}", *(_cell(part[name]) for part in parts)]
         for name, estimate in parts[0].items()
     ]
     if len(models) > 1:
@@ -42,8 +43,8 @@ def print_impact(document: Json, out: Path | None) -> None:
 
 def _parts(model: Json) -> dict[str, Json]:
     return {
-        **{name: model[name] for name in ("all", "leaked", "clean", "inflation")},
-        "inflation, class-balanced": model["inflation_balanced"],
+        **{name: model[name] for name in ("all", "leaked", "clean")},
+        **{name: model[key] for name, key in _DIFFERENCES.items()},
         **{f"leak: {reason}": estimate for reason, estimate in model["by_reason"].items()},
         **{f"similarity {band['low']:g} to {band['high']:g}": band for band in model["bands"] if band["n"]},
     }

@@ -6,14 +6,17 @@ from itertools import groupby
 import click
 
 from seqleak.checks import Check
-from seqleak.report.render.digest import sentence
+from seqleak.core.thresholds import LEVELS
 from seqleak.report.render.markdown import markup_table, page
 from seqleak.report.render.terminal import wrapped
+from seqleak.report.render.text import sentence
 
 _INTRODUCTION = """\
 Each check measures one statistic and compares it with its `warn` and `fail` levels. The task's verdict is the worst
 status of its checks. A check is skipped when the input lacks what it needs, and the report says why.
-`--thresholds FILE` changes any of the values below, with JSON such as `{"overlap.near": {"warn": 0.02}}`.
+`--thresholds FILE` changes any of the values below, with JSON such as `{"overlap.near": {"warn": 0.02}}`. A threshold
+affects its own check only, and a `warn` or `fail` of null turns that level off. A value outside its range is refused
+with status 2, and so is a `warn` above the `fail` of the same file. A percentage may also be 0, for any.
 
 The text below is the checks' docstrings, which `seqleak explain CHECK` also prints. After changing one, run
 `seqleak explain --format md > docs/checks.md`."""
@@ -49,14 +52,22 @@ def checks_page(checks: Iterable[Check]) -> str:
 
 
 def _levels(check: Check) -> list[str]:
-    levels = (check.thresholds.get(name) for name in ("warn", "fail"))
+    levels = (check.thresholds.get(name) for name in LEVELS)
     return ["-" if level is None else f"{level:g}" if level else "any" for level in levels]
 
 
+def _thresholds(check: Check) -> str:
+    """The defaults, with one range for those that share it."""
+    by_range: dict[str, list[str]] = {}
+    for name, threshold in check.declarations.items():
+        default = "never" if threshold.default is None else f"{threshold.default:g}"
+        by_range.setdefault(threshold.unit.range, []).append(f"`{name}` {default}")
+    return "; ".join(f"{', '.join(names)} ({'each ' * (len(names) > 1)}{span})" for span, names in by_range.items())
+
+
 def _points(check: Check) -> dict[str, str]:
-    thresholds = [f"`{name}` {'never' if value is None else f'{value:g}'}" for name, value in check.thresholds.items()]
     return {
-        "Thresholds": f"{', '.join(thresholds) or 'none'}. In rule sets from {check.since}.",
+        "Thresholds": f"{_thresholds(check) or 'none'}. In rule sets from {check.since}.",
         "Why it matters": sentence(check.why),
         "What to do": sentence(check.advice),
     }

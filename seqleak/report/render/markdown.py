@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from seqleak.core.findings import INFO, PASS, SKIP, Report
+from seqleak.core.findings import INFO, PASS, SKIP
 from seqleak.report.render import digest
-from seqleak.report.render.digest import Result
-from seqleak.report.render.text import markdown_text, terminal_text
+from seqleak.report.render.baselines import baselines
+from seqleak.report.render.pairs import captioned_pairs
+from seqleak.report.render.results import Result, findings, results
+from seqleak.report.render.text import code_spans, markdown_text, terminal_text
+from seqleak.report.schema import Report
 
 
 def markdown_report(report: Report) -> str:
@@ -15,16 +18,16 @@ def markdown_report(report: Report) -> str:
         markdown_text(digest.task_size(report)),
         _baselines(report),
     ]
-    if findings := digest.findings(report):
-        blocks += ["## Findings", *(block for finding in findings for block in _finding(finding))]
-    if pairs := digest.pairs(report):
+    if raised := findings(report):
+        blocks += ["## Findings", *(block for finding in raised for block in _finding(finding))]
+    if pairs := captioned_pairs(report):
         blocks.append("## Linked pairs, aligned")
     for kind, caption, pair in pairs:
         blocks += [f"**{kind}.** {markdown_text(caption)}", _alignment(pair["test_bases"], pair["fit_bases"])]
-    if passed := digest.results(report, PASS, INFO):
+    if passed := results(report, PASS, INFO):
         rows = [(check.id, check.status, check.value, check.thresholds, check.reason) for check in passed]
         blocks += ["## Other checks", table(("Check", "Status", "Value", "Thresholds", "Result"), rows)]
-    if skipped := digest.results(report, SKIP):
+    if skipped := results(report, SKIP):
         blocks += ["## Skipped checks", table(("Check", "Why"), [(check.id, check.reason) for check in skipped])]
     blocks += ["## Inputs and settings", *map(markdown_text, digest.remarks(report))]
     blocks += [
@@ -36,9 +39,9 @@ def markdown_report(report: Report) -> str:
 
 
 def dataset_card(report: Report) -> str:
-    findings = digest.findings(report)
-    rows = [(check.status, check.title, _measurement(check), check.reason) for check in findings]
-    skipped = ", ".join(check.id for check in digest.results(report, SKIP))
+    raised = findings(report)
+    rows = [(check.status, check.title, _measurement(check), check.reason) for check in raised]
+    skipped = ", ".join(check.id for check in results(report, SKIP))
     audited = f"Audited with {digest.provenance(report)}: {digest.task_name(report)} ({digest.task_size(report)})."
     return page(
         [
@@ -59,7 +62,7 @@ def _verdict(report: Report) -> str:
 def _baselines(report: Report) -> str:
     return "\n".join(
         f"- **{baseline.name}:** {markdown_text(f'{baseline.summary}. {baseline.how}')}"
-        for baseline in digest.baselines(report)
+        for baseline in baselines(report)
     )
 
 
@@ -90,7 +93,7 @@ def _alignment(top: str, bottom: str) -> str:
 
 
 def _with_commands(text: str) -> str:
-    pieces = digest.code_spans(terminal_text(text))
+    pieces = code_spans(terminal_text(text))
     spaced = (f"`{piece}`" if code else " ".join(map(markdown_text, piece.split(" "))) for code, piece in pieces)
     return "".join(spaced)
 

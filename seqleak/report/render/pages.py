@@ -7,6 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, UndefinedError
 from markupsafe import Markup
 
 from seqleak.report.render import digest, plots, text
+from seqleak.report.render.baselines import baselines
+from seqleak.report.render.pairs import captioned_pairs
+from seqleak.report.render.results import findings, results
 
 
 def _visible(value: Any) -> Any:
@@ -23,8 +26,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(digest=digest, plots=plots)
-    environment.filters.update(percent=text.percent, score=text.score, counted=text.counted, describe=digest.describe)
+    environment.globals.update(digest=digest, plots=plots, text=text)
+    environment.globals.update({view.__name__: view for view in (baselines, captioned_pairs, findings, results)})
+    environment.filters.update(percent=text.percent, score=text.score, counted=text.counted, describe=text.describe)
     return environment
 
 

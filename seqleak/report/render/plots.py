@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 from typing import Any
 
-from seqleak.report.render.digest import interval_of
 from seqleak.report.render.text import percent, shorten
+from seqleak.report.schema import Bars, Estimate, Histogram, Pair, interval_of
 
 # These limits keep a card under 1 MB.
 MAX_PLOTS = 12
@@ -38,15 +38,15 @@ class Axis:
         return [(self(number * step), f"{number * step:z,.10g}") for number in steps]
 
 
-def gauge(entry: Mapping[str, Any], levels: Mapping[str, float]) -> dict[str, Any] | None:
+def gauge(entry: Estimate, levels: Mapping[str, float]) -> dict[str, Any] | None:
     """A value and its interval on a scale whose zones are the thresholds."""
-    if entry.get("value") is None:
+    if (value := entry.get("value")) is None:
         return None
-    low, high = interval_of(entry) or (entry["value"], entry["value"])
-    reach = max(entry["value"], high, *levels.values())
-    axis = Axis(min(0, low, entry["value"]), max(reach, min(1, 1.4 * reach)) if levels else max(reach, 1))
+    low, high = interval_of(entry) or (value, value)
+    reach = max(value, high, *levels.values())
+    axis = Axis(min(0, low, value), max(reach, min(1, 1.4 * reach)) if levels else max(reach, 1))
     return {
-        "value": axis(entry["value"]),
+        "value": axis(value),
         "low": axis(low),
         "high": axis(high),
         "zones": {name: axis(level) for name, level in levels.items()},
@@ -54,7 +54,7 @@ def gauge(entry: Mapping[str, Any], levels: Mapping[str, float]) -> dict[str, An
     }
 
 
-def histogram(plot: Mapping[str, Any]) -> dict[str, Any]:
+def histogram(plot: Histogram) -> dict[str, Any]:
     """One strip per class, on shared scales. Heights are square roots of shares, so that a small leak still shows."""
     stride = math.ceil((len(plot["edges"]) - 1) / MAX_BINS) or 1
     edges = [*plot["edges"][:-1:stride], plot["edges"][-1]]
@@ -87,7 +87,7 @@ def histogram(plot: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def bars(plot: Mapping[str, Any]) -> list[tuple[str, list[tuple[str, float, str]]]]:
+def bars(plot: Bars) -> list[tuple[str, list[tuple[str, float, str]]]]:
     """Each name with one bar per class: the class, the bar's width and its share in words."""
     series = list(islice(plot["series"].items(), MAX_CLASSES))
     return [
@@ -96,15 +96,15 @@ def bars(plot: Mapping[str, Any]) -> list[tuple[str, list[tuple[str, float, str]
     ]
 
 
-def alignment(pair: Mapping[str, Any]) -> list[list[list[tuple[bool, str]]]]:
+def alignment(pair: Pair) -> list[list[list[tuple[bool, str]]]]:
     """Blocks of ten columns that can wrap. Each has two lines, and each line is runs of (equal, bases)."""
     top, bottom = pair["test_bases"][:MAX_COLUMNS], pair["fit_bases"][:MAX_COLUMNS]
-    columns = [(a.upper() == b.upper(), a, b) for a, b in zip(top, bottom, strict=False)]
+    columns = [(a.upper() == b.upper(), a + b) for a, b in zip(top, bottom, strict=False)]
     blocks = [columns[start : start + BLOCK_COLUMNS] for start in range(0, len(columns), BLOCK_COLUMNS)]
     return [
         [
-            [(equal, "".join(column[line] for column in run)) for equal, run in groupby(block, lambda x: x[0])]
-            for line in (1, 2)
+            [(equal, "".join(bases[line] for _, bases in run)) for equal, run in groupby(block, lambda x: x[0])]
+            for line in (0, 1)
         ]
         for block in blocks
     ]

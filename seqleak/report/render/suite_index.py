@@ -8,12 +8,14 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
-from seqleak.core.findings import FAIL, PASS, SKIP, WARN, Report
-from seqleak.report.render import digest
-from seqleak.report.render.digest import ERROR, Result
+from seqleak.core.findings import FAIL, PASS, SKIP, WARN
+from seqleak.report.render.baselines import baselines
+from seqleak.report.render.digest import ERROR
 from seqleak.report.render.markdown import markup_table, page, table
 from seqleak.report.render.pages import html_page
+from seqleak.report.render.results import Result, findings
 from seqleak.report.render.text import counted, markdown_text, percent, shorten
+from seqleak.report.schema import Report
 
 MAX_COPIES = 100
 
@@ -41,7 +43,7 @@ class Index:
                 status=report["verdict"]["status"],
                 card=quote(str(PurePosixPath(self.suite["tasks"][name]["report"]).with_suffix(".html"))),
                 test_items=f"{report['task']['n'].get('test', 0):,}",
-                best_rule=next((f"{best.metric} {best.value}" for best in digest.baselines(report)), ""),
+                best_rule=next((f"{best.metric} {best.value}" for best in baselines(report)), ""),
                 results={check: Result(check, entry) for check, entry in report["checks"].items()},
             )
             for name, report in self.reports.items()
@@ -63,7 +65,7 @@ class Index:
     @cached_property
     def columns(self) -> dict[str, Result]:
         """The checks that warn or fail somewhere, each with one such result. Those that fail come first."""
-        flagged = {check.id: check for report in self.reports.values() for check in digest.findings(report)}
+        flagged = {check.id: check for report in self.reports.values() for check in findings(report)}
         order = sorted(self._statuses, key=lambda check: FAIL not in self._statuses[check])
         return {check: flagged[check] for check in order if check in flagged}
 

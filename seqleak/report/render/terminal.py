@@ -10,9 +10,12 @@ from typing import TextIO
 
 import click
 
-from seqleak.core.findings import FAIL, PASS, WARN, Report
+from seqleak.core.findings import FAIL, PASS, WARN
 from seqleak.report.render import digest
+from seqleak.report.render.baselines import baselines
+from seqleak.report.render.results import findings
 from seqleak.report.render.text import terminal_text
+from seqleak.report.schema import Report
 
 _COLOURS = {FAIL: "red", WARN: "yellow", PASS: "green", digest.ERROR: "magenta"}
 _COPIES_SHOWN = 5
@@ -57,15 +60,15 @@ def print_summary(report: Report, files: Sequence[Path], next_command: str | Non
     lines = [wrapped(f"{digest.task_name(report)}: {digest.task_size(report)}"), *map(wrapped, digest.remarks(report))]
     verdict = wrapped(f"{digest.headline(report)} {digest.tally(report)}", 6).lstrip()
     lines += ["", f"{status_word(report['verdict']['status'])}  {verdict}", ""]
-    findings = digest.findings(report)
-    width = max((len(finding.id) for finding in findings), default=0)
-    for finding in findings:
+    raised = findings(report)
+    width = max((len(finding.id) for finding in raised), default=0)
+    for finding in raised:
         name = click.style(terminal_text(finding.id).ljust(width), bold=True)
         lines.append(f"{status_word(finding.status)}  {name}  {finding.value:>6}  {finding.thresholds}")
         lines.append(wrapped(finding.reason, 6))
-    if findings:
+    if raised:
         lines.append("")
-    lines += [wrapped(f"{baseline.name}: {baseline.summary}") for baseline in digest.baselines(report)]
+    lines += [wrapped(f"{baseline.name}: {baseline.summary}") for baseline in baselines(report)]
     if files:
         lines.append(_wrote(files))
     if next_command:
@@ -75,10 +78,10 @@ def print_summary(report: Report, files: Sequence[Path], next_command: str | Non
 
 def print_task(report: Report, reused: bool) -> None:
     """One task of a suite, in a line."""
-    findings = [f"{finding.id} {finding.value}" for finding in digest.findings(report)]
+    raised = [f"{finding.id} {finding.value}" for finding in findings(report)]
     line = digest.task_name(report) + " (unchanged)" * reused
-    if findings:
-        line += f": {findings[0]}" + f" and {len(findings) - 1} more" * (len(findings) > 1)
+    if raised:
+        line += f": {raised[0]}" + f" and {len(raised) - 1} more" * (len(raised) > 1)
     _print_above_spinner(report["verdict"]["status"], line, sys.stdout)
 
 

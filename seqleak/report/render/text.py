@@ -1,12 +1,15 @@
-"""Text that stays text in a terminal, in Markdown and in a spreadsheet, and numbers as people read them."""
+"""Text that stays text in a terminal, in Markdown and in a spreadsheet, and values as people read them."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import polars as pl
 
 MISSING = "n/a"
+MAX_LISTED = 12
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _MARKDOWN = re.compile(
@@ -76,3 +79,36 @@ def percent(share: float | None) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def code_spans(text: str) -> list[tuple[bool, str]]:
+    """Advice marks commands with backticks. These are its pieces, each as (is a command, text)."""
+    return [(index % 2 == 1, piece) for index, piece in enumerate(re.split("`([^`|<]+)`", text))]
+
+
+def describe(value: Any) -> str:
+    """Any JSON value as a short phrase."""
+    if isinstance(value, dict):
+        return shorten(listed(f"{key} {describe(entry)}" for key, entry in value.items()), 160)
+    if isinstance(value, list):
+        return shorten(listed(map(describe, value)), 160)
+    if isinstance(value, float):
+        return f"{value:.3f}".rstrip("0").rstrip(".") if abs(value) >= 0.001 else f"{value:.2g}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else shorten(value)
+
+
+def listed(phrases: Iterable[str]) -> str:
+    first = [shorten(phrase) for phrase in islice(phrases, MAX_LISTED + 1)]
+    return ", ".join(first[:MAX_LISTED] + ["…"] * (len(first) > MAX_LISTED))
+
+
+def capitalised(text: str) -> str:
+    """With a capital first, unless the text starts with a name such as k-mer or cpg_oe."""
+    first_word = text.partition(" ")[0].rstrip(",:")
+    return text[0].upper() + text[1:] if first_word.isalpha() and first_word.islower() else text
+
+
+def sentence(text: str) -> str:
+    return capitalised(text) + ("" if not text or text.endswith((".", "?", "!")) else ".")

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import click
-
-from seqleak.baseline import BaselineResult
+from seqleak.baseline.run import BaselineResult
 from seqleak.core.findings import FAIL, PASS
 from seqleak.report.render.grid import grid
 from seqleak.report.render.terminal import status_word, wrapped
@@ -14,7 +12,7 @@ from seqleak.report.render.terminal import status_word, wrapped
 MAX_SHOWN_CLASSES = 15
 
 
-def print_baseline(result: BaselineResult, out_dir: Path) -> None:
+def summary(result: BaselineResult, out_dir: Path) -> str:
     blocks = []
     for name, metrics in result.metrics.items():
         main = metrics["main"]
@@ -24,7 +22,7 @@ def print_baseline(result: BaselineResult, out_dir: Path) -> None:
     ending = [wrapped(f"Wrote to {out_dir}: {', '.join(str(path.relative_to(out_dir)) for path in result.files)}")]
     for check, mismatches in result.checks.items():
         ending += [f"{check}: {status_word(FAIL if mismatches else PASS)}", *(wrapped(line, 2) for line in mismatches)]
-    click.echo("\n\n".join([*blocks, "\n".join(ending)]))
+    return "\n\n".join([*blocks, "\n".join(ending)])
 
 
 def _scores(conditions: Mapping[str, Mapping[str, Any]]) -> str:

@@ -1,0 +1,117 @@
+"""The checks of a report, put into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from seqleak.core.findings import FAIL, SEVERITY, WARN
+from seqleak.core.thresholds import LEVELS, SHARE
+from seqleak.report.render.text import MAX_LISTED, capitalised, describe, listed, percent, score, sentence, shorten
+from seqleak.report.schema import Bars, CheckEntry, Histogram, Report, interval_of
+
+MAX_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Result:
+    """One check's entry in a report."""
+
+    id: str
+    entry: CheckEntry
+
+    def _text(self, key: str) -> str:
+        return shorten(self.entry.get(key) or "", 700)
+
+    @property
+    def status(self) -> str:
+        return self._text("status")
+
+    @property
+    def title(self) -> str:
+        return self._text("title")
+
+    @property
+    def statistic(self) -> str:
+        return capitalised(self._text("statistic"))
+
+    @property
+    def reason(self) -> str:
+        return sentence(self._text("reason"))
+
+    @property
+    def why(self) -> str:
+        return sentence(self._text("why"))
+
+    @property
+    def advice(self) -> str:
+        return sentence(self._text("advice"))
+
+    @property
+    def _is_share(self) -> bool:
+        return self.entry["unit"] == SHARE.name
+
+    def format(self, number: float | None) -> str:
+        return percent(number) if self._is_share else score(number)
+
+    @property
+    def value(self) -> str:
+        """With more digits where rounding would show a level as reached that is not."""
+        value = self.entry["value"]
+        shown = self.format(value)
+        if value is not None and any(shown == self.format(level) and value < level for level in self.levels.values()):
+            return f"{value:.3%}" if self._is_share else f"{value:.5f}"
+        return shown
+
+    @property
+    def interval(self) -> str:
+        return " to ".join(map(self.format, interval_of(self.entry) or ()))
+
+    @property
+    def levels(self) -> dict[str, float]:
+        given = self.entry.get("threshold") or {}
+        return {name: level for name in LEVELS if (level := given.get(name)) is not None}
+
+    def level(self, name: str) -> str:
+        level = self.levels[name]
+        return f"{100 * level:g}%" if self._is_share else f"{level:g}"
+
+    @property
+    def thresholds(self) -> str:
+        return ", ".join(f"{name}s {'at' if at else 'above'} {self.level(name)}" for name, at in self.levels.items())
+
+    @property
+    def excess(self) -> float:
+        """How many times over the level of its status the value is."""
+        return (self.entry["value"] or 0) / (self.levels.get(self.status.lower()) or 1)
+
+    @property
+    def evidence(self) -> Mapping[str, Any]:
+        return self.entry.get("evidence") or {}
+
+    @property
+    def plot(self) -> Histogram | Bars | None:
+        return self.evidence.get("plot")
+
+    @property
+    def by_class(self) -> str:
+        """The shares per class, the most affected first."""
+        shares = {name: x for name, x in (self.evidence.get("by_class") or {}).items() if isinstance(x, int | float)}
+        ranked = sorted(shares, key=lambda name: -shares[name])
+        return listed(f"{percent(shares[name])} of class {name}" for name in ranked) if len(shares) > 1 else ""
+
+    @property
+    def examples(self) -> list[list[str]]:
+        """A header row and a few examples, or nothing."""
+        shown = (self.entry.get("examples") or [])[:MAX_EXAMPLES]
+        keys = list(dict.fromkeys(key for example in shown for key in example))[:MAX_LISTED]
+        rows = [[describe(example.get(key)) for key in keys] for example in shown]
+        return [[shorten(key.replace("_", " ")) for key in keys], *rows] if keys else []
+
+
+def results(report: Report, *statuses: str) -> list[Result]:
+    return [Result(name, entry) for name, entry in report["checks"].items() if entry["status"] in statuses]
+
+
+def findings(report: Report) -> list[Result]:
+    """The checks that fail or warn, the worst first."""
+    return sorted(results(report, FAIL, WARN), key=lambda result: (-SEVERITY[result.status], -result.excess))
