@@ -35,6 +35,8 @@ def task(workspace: Workspace, inputs: list[dict[str, Any]]) -> dict[str, Any]:
     spread = (lengths.min(), np.median(lengths), lengths.max()) if len(lengths) else (None, None, None)
     return {
         "name": described.name,
+        "columns": described.describe_columns(),
+        "keywords": described.keywords,
         "inputs": inputs,
         "took": described.took,
         "notes": [*described.notes, *found.labels.notes],

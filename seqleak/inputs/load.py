@@ -19,6 +19,7 @@ from seqleak.inputs.describe import default_name, took_line
 from seqleak.inputs.formats import FORMATS, open_table
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.inputs.genome.cutting import GenomeCuts
+from seqleak.inputs.keywords import recording_keywords
 from seqleak.inputs.labels import TASK_TYPES
 from seqleak.inputs.layout.discovery import check_one_task
 from seqleak.inputs.layout.folders import is_gene_pair_task
@@ -31,6 +32,7 @@ from seqleak.inputs.task import Task
 Names = str | Iterable[str] | None
 
 
+@recording_keywords
 def load_task(
     path: Any = None,
     *,

@@ -41,6 +41,7 @@ class Task:
     _other_files: tuple[Path, ...] = field(default=(), repr=False)  # read too, but without items of their own
     _cuts: GenomeCuts | None = field(default=None, repr=False)
     _prefix_chroms: bool = field(default=False, repr=False)  # whether only some chromosome names start with chr
+    keywords: dict[str, Any] | None = field(default=None, repr=False)  # of load_task; None if not all are paths or text
 
     @property
     def sequences_from_genome(self) -> bool:
@@ -57,6 +58,13 @@ class Task:
     def paths(self) -> tuple[Path, ...]:
         """Every file that is read."""
         return (*(Path(file) for source in self.sources for file in source.table.files()), *self._other_files)
+
+    def describe_columns(self) -> dict[str, list[str]]:
+        """The names that the inputs have for the label and the id."""
+        return {
+            "label": list(dict.fromkeys(source.roles.label for source in self.sources if source.roles.label)),
+            "id": list(dict.fromkeys(source.roles.id for source in self.sources if source.roles.id)),
+        }
 
     def describe_inputs(self) -> list[dict[str, Any]]:
         """Path, hash, and the split and label of each input that has one throughout. A frame has no path or hash."""
