@@ -19,6 +19,8 @@ class Tool(TypedDict):
 
 class TaskSection(TypedDict):
     name: str
+    columns: dict[str, list[str]]  # the names of the label and id columns
+    keywords: dict[str, Any] | None  # of load_task, to read the inputs again; null where one was no file
     inputs: list[dict[str, Any]]
     took: str  # what the reader took for each role, in words
     notes: list[str]
