@@ -67,7 +67,10 @@ def read_report(path: str | Path) -> Report:
 
 
 def _upgrade(report: dict[str, Any]) -> None:
-    """Add what renderers need and reports up to 0.5.0 lack. Only here is anything read from a report's prose."""
+    """Add what readers need and reports up to 0.5.0 lack. Only here is anything read from a report's prose."""
+    task = report["task"]
+    task.setdefault("columns", {role: _columns_taken(task.get("took") or "", role) for role in ("label", "id")})
+    task.setdefault("keywords", _keywords_from_inputs(task))
     for name, entry in report["checks"].items():
         if "unit" in entry:
             continue
@@ -80,6 +83,21 @@ def _upgrade(report: dict[str, Any]) -> None:
             entry.update(why=check.why, advice=check.advice)
     if (best := report.get("best_rule")) and "description" not in best:
         best["description"] = _described_by_name(best.get("family") or "", report["checks"])
+
+
+def _columns_taken(took: str, role: str) -> list[str]:
+    """From a line such as: label: 'score' or 'y'; id: none."""
+    names = re.search(f"(?:^|; ){role}: ((?:'[^']*'(?: or )?)+)", took)
+    return re.findall("'([^']*)'", names[1]) if names else []
+
+
+def _keywords_from_inputs(task: dict[str, Any]) -> dict[str, Any] | None:
+    """The files and the sequence columns, with which the items of most tasks can be read again."""
+    files: dict[str, list[str]] = {}
+    for entry in task.get("inputs") or []:
+        if entry.get("path"):
+            files.setdefault(entry.get("split") or "data", []).append(entry["path"])
+    return {**files, "seq_col": task.get("elements"), "label_col": "none"} if files else None
 
 
 def _described_by_name(rule: str, checks: Container[str]) -> str:
