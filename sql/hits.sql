@@ -1,11 +1,12 @@
 -- One row per query posting and target posting of the same key and block. No key.
--- A place is offset x 2 + strand. Positions count along the query after it is turned to the target's strand.
+-- Inputs: queries and targets(block, sequence, family, site); queries also have the last_offset at which a key fits.
+-- A site is offset x 2 + strand. Positions count along the query after it is turned to the target's strand.
 select
     queries.sequence as query,
     targets.sequence as target,
-    (xor(queries.place, targets.place) & 1) = 1 as reverse,
-    if(reverse, queries.last_place - (queries.place >> 1), queries.place >> 1) as query_position,
-    (targets.place >> 1) - query_position as diagonal
+    (xor(queries.site, targets.site) & 1) = 1 as reverse,
+    if(reverse, queries.last_offset - (queries.site >> 1), queries.site >> 1) as query_position,
+    (targets.site >> 1) - query_position as diagonal
 from queries
 inner join targets on queries.block = targets.block
-where queries.grp != targets.grp
+where queries.family != targets.family

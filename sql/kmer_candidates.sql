@@ -30,7 +30,7 @@ ranked as (
         votes.query,
         votes.target,
         votes.some_diagonal,
-        row_number() over by_votes as place,
+        row_number() over by_votes as choice,
         votes.votes >= $min_share_of_best * leaders.most_votes as near_best,
         votes.cover = leaders.most_cover as covered_most,
         count(*) filter (where votes.cover = leaders.most_cover) over by_votes as covered_so_far
@@ -43,8 +43,8 @@ ranked as (
 select
     query,
     target,
-    place,
+    choice,
     (some_diagonal & 1) = 1 as reverse,
     some_diagonal >> 1 as diagonal
 from ranked
-where (near_best and place <= $keep) or (covered_most and covered_so_far = 1)
+where (near_best and choice <= $keep) or (covered_most and covered_so_far = 1)

@@ -27,6 +27,6 @@ select
     first_seed,
     row_number() over (
         partition by owner order by votes desc, query asc, target asc, diagonal asc, reverse asc
-    )::int as place
+    )::int as choice
 from diagonals
-qualify place <= $keep
+qualify choice <= $keep

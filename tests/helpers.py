@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -39,14 +40,12 @@ def task_of(rows, **options):
 
 
 @contextmanager
-def workspace_of(rows, task_options=None, **options):
-    from seqleak.checks import resolve_thresholds
-    from seqleak.core.settings import Settings
-    from seqleak.engine.workspace import Workspace
+def workspace_of(rows, task_options=None, switches=None, **options):
+    from seqleak.audit.run import open_workspace
+    from seqleak.core.settings import Settings, Switches
 
-    settings = Settings.of(**options)
-    with Workspace(task_of(rows, **task_options or {}), settings, resolve_thresholds(settings)) as workspace:
-        yield workspace
+    with open_workspace(task_of(rows, **task_options or {}), Settings.of(**options)) as workspace:
+        yield replace(workspace, switches=Switches(**switches or {}))
 
 
 def check(name, rows, task_options=None, **options):

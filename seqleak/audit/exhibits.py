@@ -1,62 +1,85 @@
 """What the card draws: similarity to the fit splits by class, and a few leaked pairs side by side."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 
+from seqleak.audit.tables import similarities
+from seqleak.core.kinds import COORDS, KINDS, NEAR, Kind
 from seqleak.core.settings import TEST
 from seqleak.dna.sequences import decode
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.items.sequences import distinct_sequences
+from seqleak.items.counts import first_by_rank
+from seqleak.items.sequences import distinct_sequences, sequences_of
 from seqleak.items.table import items
 from seqleak.links.crossings import crossing
+from seqleak.links.table import STRAND, links
 
 MAX_SERIES, BINS, EXCERPT, MAX_PAIRS = 8, 20, 100, 6
 
 
-def similarity_plot(workspace: Workspace, table: pl.DataFrame) -> dict[str, Any] | None:
+def similarity_plot(workspace: Workspace, kinds: Collection[Kind]) -> dict[str, Any] | None:
     """A histogram per class of the share of each test item that one earlier item has."""
-    found = items(workspace)
-    if workspace.task.elements:
-        label, shared = "share of k-mers found in the nearest train or dev sequence", table["containment"]
-    else:
-        links, label = crossing(workspace, TEST).links("coords"), "share of bases that overlap a train or dev item"
-        shared = pl.Series(np.bincount(links["item"].to_numpy(), links["score"].to_numpy(), len(found)))
-    if found.test.all() or not shared.filter(found.test).count():
+    engine, task_items = workspace.engine, items(workspace)
+    if task_items.test_only or not task_items.count(split=TEST) or (task_items.width and NEAR not in kinds):
         return None
-    names = found.labels.text if found.labels.kind == "classification" else found.labels.text.clear(len(found))
-    frame = pl.DataFrame({"name": names.fill_null("test items"), "shared": shared}).filter(found.test)
-    largest = frame["name"].value_counts().sort("count", "name", descending=[True, False])["name"][:MAX_SERIES].sort()
-    edges = np.linspace(0, 1, BINS + 1).round(2)
-    series = {name: np.histogram(frame.filter(name=name)["shared"].to_numpy(), edges)[0] for name in largest}
-    cut = workspace.thresholds["overlap.near"]["near"] if workspace.task.elements else None
-    return {"kind": "histogram", "x_label": label, "edges": edges, "series": series, "cut": cut}
+    if task_items.width:
+        label = "share of k-mers found in the nearest train or dev sequence"
+        shared = engine.select(similarities(workspace), "item", score=pl.col("containment").cast(pl.Float32))
+    else:
+        label = "share of bases that overlap a train or dev item"
+        shared = links(workspace, crossing(workspace, TEST), COORDS)
+    edges, described = np.linspace(0, 1, BINS + 1).round(2), task_items.table.select("split", "code")
+
+    def binned(rows: pl.DataFrame) -> pl.DataFrame:
+        return described.take(rows["item"]).with_columns(bin=np.searchsorted(edges[1:-1], rows["score"], "right"))
+
+    counts = engine.count(engine.transform(binned, shared), "code", "bin", where=pl.col("split") == TEST)
+    names = [*task_items.labels.classes, "test items"]  # the last answers for the code -1
+    sizes = task_items.tally.filter(split=TEST).group_by("code").agg(pl.sum("count")).rows()
+    series = {}
+    for code, size in sorted(sizes, key=lambda entry: (-entry[1], names[entry[0]]))[:MAX_SERIES]:
+        own = counts.filter(code=code)
+        series[names[code]] = np.bincount(own["bin"], own["count"], BINS).astype(int)
+        series[names[code]][0] += size - series[names[code]].sum()
+    cut = workspace.criteria.near if task_items.width else None
+    return {"kind": "histogram", "x_label": label, "edges": edges, "series": dict(sorted(series.items())), "cut": cut}
 
 
-def aligned_pairs(workspace: Workspace, links: pl.DataFrame) -> list[dict[str, Any]]:
+def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[str, Any]]:
     """Leaked test items beside their partners, taking each kind of link in turn."""
-    found = items(workspace)
-    if not workspace.task.elements:
+    task_items, most = items(workspace), min(workspace.settings.examples, MAX_PAIRS)
+    if not task_items.width or task_items.test_only or not task_items.count(split=TEST):
         return []
-    links = links.filter(found.test[links["item"].to_numpy()], pl.col("kind") != "coords")
-    links = links.unique("item", keep="first", maintain_order=True)
-    links = links.with_columns(rank=found.rank[links["item"].to_numpy()], strength=links["kind"].rle_id())
-    shown = links.sort(pl.col("rank").rank().over("kind"), "strength").head(min(workspace.settings.examples, MAX_PAIRS))
-    return [pair for link in shown.iter_rows(named=True) if (pair := _side_by_side(workspace, link))]
+    shown, stronger = [], []
+    for kind in (kind for kind in kinds if kind is not COORDS):
+        if found := links(workspace, crossing(workspace, TEST), kind):
+            own = (
+                workspace.engine.query("unlinked", links=found, stronger=Table.concat(stronger)) if stronger else found
+            )
+            first = first_by_rank(workspace, own, most).with_columns(strand=STRAND).to_dicts()
+            shown += [(turn, KINDS.index(kind), link) for turn, link in enumerate(first)]
+            stronger.append(workspace.engine.select(found, "item"))
+    return [
+        pair for _, strength, link in sorted(shown)[:most] if (pair := _side_by_side(workspace, KINDS[strength], link))
+    ]
 
 
-def _side_by_side(workspace: Workspace, link: dict[str, Any]) -> dict[str, Any] | None:
-    found, distinct = items(workspace), distinct_sequences(workspace)
-    item, partner, offset, reverse = link["item"], link["partner"], link["offset"], link["strand"] == "-"
+def _side_by_side(workspace: Workspace, kind: Kind, link: dict[str, Any]) -> dict[str, Any] | None:
+    task_items, distinct = items(workspace), distinct_sequences(workspace)
+    ends, offset, reverse = np.array([link["item"], link["partner"]]), link["diagonal"], link["reverse"]
+    queries, targets = sequences_of(distinct, task_items, ends)
     excerpts = []
-    for query in distinct.of[item][distinct.of[item] >= 0]:
-        for target in distinct.of[partner][distinct.of[partner] >= 0]:
-            start, end = max(0, -offset), min(distinct.store.lengths[query], distinct.store.lengths[target] - offset)
+    for query in queries[queries >= 0]:
+        for target in targets[targets >= 0]:
+            spans = distinct.spans(np.array([query, target]))
+            start, end = max(0, -offset), min(spans.lengths[0], spans.lengths[1] - offset)
             if end > start:
-                numbers, starts = np.array([query, target]), np.array([start, start + offset])
-                both = distinct.store.cut_oriented(numbers, starts, np.full(2, end - start), np.array([reverse, False]))
+                both = spans.cut(np.array([start, start + offset]), np.full(2, end - start), np.array([reverse, False]))
                 ours, theirs = np.split(both.codes, 2)
                 width = min(EXCERPT, end - start)
                 equal = np.append(0, np.cumsum(ours == theirs))
@@ -66,14 +89,16 @@ def _side_by_side(workspace: Workspace, link: dict[str, Any]) -> dict[str, Any] 
     if not excerpts:
         return None
     _, start, test_bases, fit_bases = max(excerpts)
-    if link["kind"] != "twin":
+    if kind.method != "twins":
         test_bases, fit_bases = _with_gaps(test_bases, fit_bases)
+    test_item, fit_item = task_items.describe(ends).to_dicts()
     return {
-        "test_item": found.ids[item],
-        "fit_item": found.ids[partner],
-        "test_label": found.labels.text[item],
-        "fit_label": found.labels.text[partner],
-        **{name: link[name] for name in ("kind", "score", "strand")},
+        "test_item": test_item["item_id"],
+        "fit_item": fit_item["item_id"],
+        "test_label": test_item["label"],
+        "fit_label": fit_item["label"],
+        "kind": kind.name,
+        **{name: link[name] for name in ("score", "strand")},
         "test_start": start,
         "fit_start": start + offset,
         "test_bases": test_bases,

@@ -1,12 +1,13 @@
 """The files of one audit."""
 
 import os
+import shutil
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from seqleak.audit.run import Audit
-from seqleak.core.files import staged, to_json, write_parquet
+from seqleak.core.files import staged, to_json
 from seqleak.core.settings import Settings
 from seqleak.inputs import Task
 from seqleak.inputs.genome import resolve_genomes
@@ -38,8 +39,10 @@ class AuditFiles:
         report = audit.report
         report["outputs"] = {name: os.path.relpath(path, self.json.parent) for name, path in tables.items()}
         with staged(*astuple(self)) as (items, links, markdown, html, json):
-            write_parquet(audit.items, items)
-            write_parquet(audit.links, links)
+            for path, table in ((items, audit.items), (links, audit.links)):
+                with open(path, "wb") as file:
+                    table.seek(0)
+                    shutil.copyfileobj(table, file)
             for path, render in ((markdown, markdown_report), (html, html_card), (json, to_json)):
                 path.write_text(render(report), encoding="utf-8", errors="backslashreplace")
 

@@ -2,27 +2,36 @@
 
 import resource
 import sys
+import tempfile
 import time
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+import weakref
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from seqleak.audit import sections
 from seqleak.audit.exhibits import aligned_pairs, similarity_plot
-from seqleak.audit.tables import items_table, leak_links, linked_kinds, links_table
-from seqleak.checks import Check, resolve_thresholds, rule_set, selected_checks
+from seqleak.audit.tables import items_table, links_table
+from seqleak.checks import Check, link_criteria, linked_kinds, resolve_thresholds, rule_set, selected_checks
 from seqleak.core.errors import InputError
-from seqleak.core.files import plain
-from seqleak.core.findings import SKIP, Finding, Skip
+from seqleak.core.files import plain, write_parquet, writing
+from seqleak.core.findings import SKIP, Finding, Levels, Skip
+from seqleak.core.kinds import NEAR
 from seqleak.core.settings import Settings
-from seqleak.engine.workspace import Progress, Searches, Workspace
+from seqleak.engine.engine import open_engine
+from seqleak.engine.steps import Progress, Steps
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.items.table import items
+from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import item_groups
+from seqleak.links.table import stacked_links
 from seqleak.report.schema import Report
 from seqleak.search.aligners import require_programs
 
@@ -32,38 +41,50 @@ References = Iterable[Task | str] | Mapping[str, Task]
 
 @dataclass(frozen=True)
 class Audit:
+    """The tables are Parquet files without a name, which last for as long as anything has them open."""
+
     report: Report
-    items: pl.DataFrame
-    links: pl.DataFrame
+    items: BinaryIO
+    links: BinaryIO
+
+    def __post_init__(self) -> None:
+        for file in (self.items, self.links):
+            weakref.finalize(self, file.close)
 
 
 def run_audit(
-    task: Task, references: References | None = None, *, progress: Progress | None = None, **options: Any
-) -> tuple[Report, pl.DataFrame]:
-    """Audit a task from `load_task`. Returns the report as a dict, and a frame with one row per item.
+    task: Task,
+    references: References | None = None,
+    *,
+    progress: Progress | None = None,
+    lazy: bool = False,
+    **options: Any,
+) -> tuple[Report, Any]:
+    """Audit a task from `load_task`. Returns the report as a dict, and a Polars frame with one row per item.
 
     The options are the flags of `seqleak audit`, such as `homology="off"`. `references` are other benchmarks from
-    `load_reference`; `reference` is another name for it. `progress` is called with the name of each step.
+    `load_reference`; `reference` is another name for it. `progress` is called with the name of each step. With `lazy`
+    the frame is a LazyFrame, whose rows stay on disk for as long as it, or a frame made from it, is held.
     """
     others = options.pop("reference", None) or references or ()
     result = audit(task, Settings.of(**options), others, progress)
-    return result.report, result.items
+    rows = pl.scan_parquet(result.items)
+    return result.report, rows if lazy else rows.collect()
 
 
+@contextmanager
 def open_workspace(
-    task: Task,
-    settings: Settings,
-    references: References = (),
-    progress: Progress | None = None,
-    searches: Searches | None = None,
-) -> Workspace:
-    """A workspace, after everything that can be refused without reading the task has been."""
+    task: Task, settings: Settings, references: References = (), progress: Progress | None = None
+) -> Iterator[Workspace]:
+    """A workspace on an engine of its own, after everything that can be refused without reading the task has been."""
     if not isinstance(task, Task):
         raise InputError("The task must come from load_task().")
     selected_checks(settings)
     resolve_genomes(settings.genome, settings.genome_registry)
     require_programs(settings)
-    return Workspace(task, settings, resolve_thresholds(settings), _named(references), progress, searches)
+    criteria, named = link_criteria(resolve_thresholds(settings), settings.rules), _named(references)
+    with open_engine(settings) as engine:
+        yield Workspace(engine, task, settings, named, criteria, step=Steps(progress))
 
 
 def _named(references: References) -> Mapping[str, Task]:
@@ -82,60 +103,82 @@ def _named(references: References) -> Mapping[str, Task]:
 
 
 def audit(task: Task, settings: Settings, references: References = (), progress: Progress | None = None) -> Audit:
-    return audit_in(open_workspace(task, settings, references, progress))
+    start = time.perf_counter()
+    with open_workspace(task, settings, references, progress) as workspace:
+        checks = [check for name, check in rule_set(settings.rules).items() if name in selected_checks(settings)]
+        report = audit_report(workspace, with_groups=NEAR in linked_kinds(checks))
+        with workspace.step("tables"):
+            links = stacked_links(workspace, tuple(held_out_crossings(workspace)), linked_kinds(checks))
+            files = [
+                _stored(workspace, rows)
+                for rows in (items_table(workspace, checks, links), links_table(workspace, links))
+            ]
+    return Audit(report | {"runtime": _runtime(start, workspace.step.seconds)}, *files)
 
 
-def audit_in(workspace: Workspace, groups: bool = True) -> Audit:
-    """Use up a new workspace. `groups` is for the items table alone, and takes a search among all items."""
+def _stored(workspace: Workspace, rows: Table) -> BinaryIO:
+    folder = workspace.engine.scratch.folder.parent
+    with writing(folder):
+        file = tempfile.TemporaryFile(prefix="seqleak-", dir=folder)  # noqa: SIM115
+        write_parquet(rows.frames(), file)
+        file.flush()
+    file.seek(0)
+    return file
+
+
+def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
+    """`with_groups` also starts the search among all items that the items table will need, while there is other work."""
     start, task, settings = time.perf_counter(), workspace.task, workspace.settings
-    with workspace, ThreadPoolExecutor(1) as background:
-        checksums = background.submit(task.describe_inputs)
-        items(workspace)
-        checks, selected = rule_set(settings.rules), selected_checks(settings)
-        groups = groups and "near" in linked_kinds(selected)
-        findings = _run_all(workspace, checks, selected, groups)
-        _require_a_result(findings, selected)
-        with workspace.step("report"):
-            links = leak_links(workspace, linked_kinds(selected))
-            table = items_table(workspace, selected, links, groups)
-            report = {
-                "schema": SCHEMA,
-                "tool": sections.tool(),
-                "task": sections.task(workspace, checksums.result()),
-                "settings": sections.settings(workspace, selected),
-                "checks": {name: sections.check(workspace, checks[name], findings[name]) for name in checks},
-                "lookup_baseline": sections.lookup_baseline(checks, findings),
-                "best_rule": sections.best_rule(workspace, checks, findings),
-                "verdict": sections.verdict(findings),
-                "similarity": similarity_plot(workspace, table),
-                "pairs": aligned_pairs(workspace, links),
-            }
-            links = links_table(workspace, links)
-        task.check_unchanged()
-        report["runtime"] = _runtime(start, workspace.seconds)
-    return Audit(plain(report), table, links)
+    checksums = workspace.engine.executor.beside(task.describe_inputs)
+    items(workspace)
+    checks, selected, thresholds = rule_set(settings.rules), selected_checks(settings), resolve_thresholds(settings)
+    findings = _run_all(workspace, checks, selected, thresholds, with_groups)
+    _require_a_result(findings, selected)
+    with workspace.step("report"):
+        kinds = linked_kinds(checks[name] for name in selected)
+        report = {
+            "schema": SCHEMA,
+            "tool": sections.tool(),
+            "task": sections.task(workspace, checksums()),
+            "settings": sections.settings(workspace, selected, thresholds),
+            "checks": {
+                name: sections.check(workspace, checks[name], thresholds[name], findings[name]) for name in checks
+            },
+            "lookup_baseline": sections.lookup_baseline(checks, findings),
+            "best_rule": sections.best_rule(workspace, checks, findings),
+            "verdict": sections.verdict(findings),
+            "similarity": similarity_plot(workspace, kinds),
+            "pairs": aligned_pairs(workspace, kinds),
+        }
+    task.check_unchanged()
+    return plain(report | {"runtime": _runtime(start, workspace.step.seconds)})
 
 
-def _run_all(workspace: Workspace, checks: Mapping[str, Check], selected: set[str], groups: bool) -> dict[str, Finding]:
-    """Fitting the shortcut rules keeps one thread busy at best, so it goes on beside the searches."""
+def _run_all(
+    workspace: Workspace,
+    checks: Mapping[str, Check],
+    selected: set[str],
+    thresholds: Mapping[str, Levels],
+    with_groups: bool,
+) -> dict[str, Finding]:
+    """Fitting the shortcut rules keeps one thread busy at best, so where memory allows it goes on beside the searches."""
 
     def run(shortcuts: bool) -> dict[str, Finding]:
-        some = [check for check in checks.values() if check.uses_features == shortcuts]
-        return {check.id: _run(workspace, check, check.id in selected) for check in some}
+        some = [check for check in checks.values() if check.uses_features == shortcuts and check.id in selected]
+        return {check.id: _run(workspace, check, thresholds[check.id]) for check in some}
 
-    shortcuts = workspace.beside(lambda: run(shortcuts=True))
-    if groups:
+    engine, fitting = workspace.engine, partial(run, shortcuts=True)
+    shortcuts = engine.executor.beside(fitting) if engine.budget.overlaps_steps else fitting
+    if with_groups:
         item_groups(workspace)
     findings = run(shortcuts=False) | shortcuts()
-    return {name: findings[name] for name in checks}
+    return {name: findings.get(name, Finding(SKIP, "Left out by --checks or --skip.")) for name in checks}
 
 
-def _run(workspace: Workspace, check: Check, selected: bool) -> Finding:
-    if not selected:
-        return Finding(SKIP, "Left out by --checks or --skip.")
+def _run(workspace: Workspace, check: Check, levels: Levels) -> Finding:
     try:
         with workspace.step(check.id):
-            return check.run(workspace, workspace.thresholds[check.id])
+            return check.run(replace(workspace, criteria=check.criteria(levels)), levels)
     except Skip as skip:
         return Finding(SKIP, str(skip))
 

@@ -5,22 +5,25 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any, cast
 
-import numpy as np
+import polars as pl
 
 from seqleak import __version__
 from seqleak.checks import Check, linked_kinds, rule_set
-from seqleak.core.findings import FAIL, INFO, PASS, WARN, Finding, worst
+from seqleak.core.findings import FAIL, INFO, PASS, WARN, Finding, Levels, worst
 from seqleak.core.kinds import NEAR
 from seqleak.core.settings import SPLITS
 from seqleak.core.thresholds import LEVELS
 from seqleak.engine.workspace import Workspace
+from seqleak.items.counts import count_flagged, in_split
+from seqleak.items.regions import element_lengths
 from seqleak.items.table import Items, items
 from seqleak.links.folds import folds
 from seqleak.report.descriptions import LOOKUP, presentation, rule_description, rule_of
 from seqleak.report.schema import BestRule, CheckEntry, LookupBaseline, Tool, Verdict
 from seqleak.rules import best
 from seqleak.rules.scoring import task_metric
-from seqleak.search.matches import kmer_plan
+from seqleak.search.plan import kmer_plan
+from seqleak.stats.quantiles import quantile_of_counts
 
 _ABOUT_THE_MACHINE = ("workdir", "scheduler", "blast_bin", "mmseqs_bin", "minimap2_bin", "genome_registry")
 
@@ -30,57 +33,56 @@ def tool() -> Tool:
 
 
 def task(workspace: Workspace, inputs: list[dict[str, Any]]) -> dict[str, Any]:
-    described, found = workspace.task, items(workspace)
-    lengths = found.lengths.ravel()
-    spread = (lengths.min(), np.median(lengths), lengths.max()) if len(lengths) else (None, None, None)
+    described, task_items = workspace.task, items(workspace)
+    spread: tuple[float | None, ...] = (None, None, None)
+    if task_items.width:
+        lengths, counts = (column.to_numpy() for column in element_lengths(workspace).select("length", "count"))
+        spread = lengths.min(), quantile_of_counts(lengths, counts, 0.5), lengths.max()
     return {
         "name": described.name,
         "columns": described.describe_columns(),
         "keywords": described.keywords,
         "inputs": inputs,
         "took": described.took,
-        "notes": [*described.notes, *found.labels.notes],
+        "notes": [*described.notes, *task_items.labels.notes],
         "kind": "sequence" if described.elements else "position",
         "elements": described.elements,
-        "task_type": found.labels.kind,
-        "classes": _classes(found),
-        "n": {name: np.count_nonzero(found.split == split) for split, name in enumerate(SPLITS)},
-        "label_counts": _label_counts(found),
+        "task_type": task_items.labels.kind,
+        "classes": _classes(task_items),
+        "n": {name: task_items.count(split=split) for split, name in enumerate(SPLITS)},
+        "label_counts": _label_counts(workspace),
         "length": dict(zip(("min", "median", "max"), spread, strict=True)),
         "metric": task_metric(workspace),
         "has_ids": described.has_ids,
         "has_coords": described.has_coords,
         "has_distance": bool(described.distance_columns),
-        "mode": "test_only" if found.test.all() else "standard",
-        "single_class_train": found.single_class_train,
-        "hidden_test_labels": found.labels.hidden,
+        "mode": "test_only" if task_items.test_only else "standard",
+        "single_class_train": task_items.single_class_train,
+        "hidden_test_labels": task_items.labels.hidden,
     }
 
 
-def _classes(found: Items) -> list[Any]:
+def _classes(task_items: Items) -> list[Any]:
     """Whole numbers stay numbers, as readers of this schema expect."""
-    names = found.labels.classes
+    names = task_items.labels.classes
     whole = all(name.isascii() and name.removeprefix("-").isdigit() and len(name) < 16 for name in names)
     return [int(name) if whole else name for name in names]
 
 
-def _label_counts(found: Items) -> dict[str, dict[str, int]]:
-    labels, size = found.labels, len(found.labels.classes)
-    counts = np.zeros((size, len(SPLITS)), int)
-    if labels.kind == "classification":
-        cells = labels.codes[labels.known] * len(SPLITS) + found.split[labels.known]
-        counts = np.bincount(cells, minlength=counts.size).reshape(counts.shape)
-    else:
-        for code in range(size):
-            counts[code] = np.bincount(found.split[labels.membership(code)], minlength=len(SPLITS))
-    return {
-        name: {labels.classes[code]: counts[code, split] for code in np.flatnonzero(counts[:, split])}
-        for split, name in enumerate(SPLITS)
-        if (found.split == split).any()
-    }
+def _label_counts(workspace: Workspace) -> dict[str, dict[str, int]]:
+    task_items = items(workspace)
+
+    def of_split(split: int) -> dict[str, int]:
+        if task_items.labels.kind == "multilabel":
+            per_class = count_flagged(workspace, task_items.table, in_split(workspace, split))[1]
+            return {name: counts.items for name, counts in per_class.items()}
+        sizes = task_items.class_sizes(pl.col("split") == split).tolist()
+        return {name: size for name, size in zip(task_items.labels.classes, sizes, strict=True) if size}
+
+    return {name: of_split(split) for split, name in enumerate(SPLITS) if task_items.count(split=split)}
 
 
-def settings(workspace: Workspace, selected: Collection[str]) -> dict[str, Any]:
+def settings(workspace: Workspace, selected: Collection[str], thresholds: Mapping[str, Levels]) -> dict[str, Any]:
     given = workspace.settings
     checks = [check for check in rule_set(given.rules).values() if check.id in selected]
     searched = bool(workspace.task.elements) and NEAR in linked_kinds(checks)
@@ -91,11 +93,11 @@ def settings(workspace: Workspace, selected: Collection[str]) -> dict[str, Any]:
         "sketch_scale": [kmer_plan(workspace).scale] * len(workspace.task.elements) if searched else None,
         "fold_groups": folds(workspace).together if fitted else None,
         "references": list(workspace.references),
-        "thresholds": {name: workspace.thresholds[name] for name in rule_set(given.rules)},
+        "thresholds": {name: thresholds[name] for name in rule_set(given.rules)},
     }
 
 
-def check(workspace: Workspace, described: Check, finding: Finding) -> CheckEntry:
+def check(workspace: Workspace, described: Check, levels: Levels, finding: Finding) -> CheckEntry:
     unit = finding.unit or described.unit.name
     units = {name: unit if name in LEVELS else given.unit.name for name, given in described.declarations.items()}
     return {
@@ -107,7 +109,7 @@ def check(workspace: Workspace, described: Check, finding: Finding) -> CheckEntr
         "unit": unit,
         "ci": None if finding.ci is None else [*finding.ci],
         "n": finding.n,
-        "threshold": dict(workspace.thresholds[described.id]),
+        "threshold": dict(levels),
         "threshold_units": units,
         "reason": finding.reason,
         "why": described.why[:1].upper() + described.why[1:],
@@ -115,7 +117,7 @@ def check(workspace: Workspace, described: Check, finding: Finding) -> CheckEntr
         **presentation(described),
         "evidence": finding.evidence,
         "examples": finding.examples,
-        "seconds": round(workspace.seconds.get(described.id, 0), 3),
+        "seconds": round(workspace.step.seconds.get(described.id, 0), 3),
     }
 
 

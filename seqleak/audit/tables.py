@@ -1,20 +1,23 @@
 """The per-item and per-link tables that an audit writes. A column that no selected check needs is null."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from seqleak.checks import all_checks
-from seqleak.checks import linked_kinds as declared_kinds
-from seqleak.core.settings import DEV, SPLITS, TEST
-from seqleak.engine.workspace import Workspace
-from seqleak.items.features import MEANINGS, item_features
-from seqleak.items.table import Items, items, low_information
-from seqleak.links.crossings import LINK, Crossing, crossing
+from seqleak.checks import Check, linked_kinds
+from seqleak.core.kinds import EXACT, HOMOLOGY, KINDS, NEAR, TWIN, Kind
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace, table
+from seqleak.items.features import MEANINGS, all_features, by_element
+from seqleak.items.reading import is_informative
+from seqleak.items.table import ITEM_ID, SPLIT_NAME, Items, items
+from seqleak.links.crossings import held_out_crossings, item_matches
 from seqleak.links.folds import folds
 from seqleak.links.groups import item_groups
 from seqleak.links.lookup import lookup
+from seqleak.links.table import STRAND, can_link
 from seqleak.links.twins import twin_items
 
 _COLUMNS = {
@@ -33,107 +36,104 @@ _COLUMNS = {
     "leak": pl.Boolean,
     "leak_reason": pl.String,
 }
+_TWIN_COLUMNS = {"twin_shuffle": "composition", "twin_segment": "positional"}
 
 
-def linked_kinds(checks: Collection[str]) -> list[str]:
-    """The kinds of link that the selected checks look for."""
-    return [kind.name for kind in declared_kinds(all_checks()[check] for check in checks)]
+def links_table(workspace: Workspace, links: Table) -> Table:
+    task_items = items(workspace)
 
-
-def _searches(workspace: Workspace) -> dict[int, Crossing]:
-    searches = {split: crossing(workspace, split) for split in (DEV, TEST)}
-    return {split: search for split, search in searches.items() if search.later.any() and search.earlier.any()}
-
-
-def leak_links(workspace: Workspace, kinds: list[str]) -> pl.DataFrame:
-    """LINK from dev and test to earlier splits, the strongest kind first."""
-    found = [search.links(kind) for kind in kinds for search in _searches(workspace).values()]
-    return pl.concat([pl.DataFrame(schema=LINK), *found])
-
-
-def _identities(found: Items, numbers: pl.Series | np.ndarray) -> list[pl.Series]:
-    split = pl.Series("split", SPLITS).gather(found.split[numbers])
-    row = pl.Series("row", found.row[numbers], pl.Int64)
-    return [found.ids.gather(numbers), split, found.labels.text.gather(numbers).alias("label"), row]
-
-
-def links_table(workspace: Workspace, links: pl.DataFrame) -> pl.DataFrame:
-    found = items(workspace)
-    links = links.sort("item", maintain_order=True)
-    item, partner = (pl.DataFrame(_identities(found, links[side].to_numpy())) for side in ("item", "partner"))
-    order = ("split", "row", "item_id", "label")
-    partner = partner.select(pl.col(name).alias(f"partner_{name.removeprefix('item_')}") for name in order)
-    return pl.DataFrame([links["kind"], *item.select(order), *partner, *links.select("score", "strand", "offset")])
-
-
-def items_table(workspace: Workspace, checks: Collection[str], links: pl.DataFrame, groups: bool) -> pl.DataFrame:
-    found, kinds, has_sequences = items(workspace), linked_kinds(checks), bool(workspace.task.elements)
-    shortcuts = any(all_checks()[check].uses_features for check in checks)
-    strongest = links.unique("item", keep="first", maintain_order=True)
-    reason = strongest["kind"].replace("coords", "window")
-    columns = {"leak_reason": _scattered(len(found), strongest["item"], reason, None)}
-    columns["leak"] = columns["leak_reason"].is_not_null()
-    partners = strongest.select("item", "partner")
-    if shortcuts:
-        columns["cv_fold"] = pl.Series(folds(workspace).fold)
-    if groups:
-        columns["group"] = pl.Series(item_groups(workspace))
-    if "near" in kinds:
-        nearest = [lookup(workspace, split).partners.select("item", "partner") for split in _searches(workspace)]
-        partners = pl.concat([partners, *(frame[np.argsort(found.rank[frame["partner"]])] for frame in nearest)])
-        columns["lookup_pred"] = _lookup_answers(workspace)
-    if has_sequences:
-        columns |= _sequence_columns(workspace, kinds, links)
-    partners = partners.unique("item", keep="first")
-    columns["partner_item"] = _scattered(len(found), partners["item"], found.ids.gather(partners["partner"]), None)
-    table = pl.DataFrame(_identities(found, np.arange(len(found))))
-    table = table.with_columns(**{name: columns.get(name, pl.lit(None)).cast(kind) for name, kind in _COLUMNS.items()})
-    if has_sequences and shortcuts:
-        return table.hstack(item_features(workspace))
-    return table.with_columns(pl.lit(None, pl.Float32).alias(f"f_{name}") for name in MEANINGS)
-
-
-def _sequence_columns(workspace: Workspace, kinds: list[str], links: pl.DataFrame) -> dict[str, pl.Series]:
-    size, searches = len(items(workspace)), _searches(workspace).values()
-
-    def flags(pairs: pl.DataFrame) -> pl.Series:
-        return _scattered(size, pairs["item"].unique(), True, False)
-
-    columns = {
-        "lowinfo": pl.Series(low_information(workspace).max(axis=1)),
-        "exact_dup": flags(links.filter(kind="exact")),
-    }
-    if "near" in kinds and searches:
-        best = pl.concat(search.matches for search in searches).group_by("item").agg(pl.max("containment", "collinear"))
-        compared = pl.Series(np.any([search.later for search in searches], axis=0))
-        for name in ("containment", "collinear"):
-            columns[name] = _scattered(size, best["item"], best[name], 0.0).set(~compared, None)
-    if "homology" in kinds and workspace.settings.aligner != "off":
-        homologs = links.filter(kind="homology")
-        columns |= {"homolog": flags(homologs), "identity": _scattered(size, homologs["item"], homologs["score"], None)}
-    if "twin" in kinds:
-        columns["twin_shuffle"], columns["twin_segment"] = (
-            flags(twin_items(workspace, kind)) for kind in ("composition", "positional")
+    def named(rows: pl.DataFrame) -> pl.DataFrame:
+        item, partner = (
+            task_items.describe(rows[side]).select("split", "row", "item_id", "label") for side in ("item", "partner")
         )
-    return columns
+        partner = partner.rename(lambda name: f"partner_{name.removeprefix('item_')}")
+        return rows.select("kind", *item, *partner, "score", strand=STRAND, offset="diagonal")
+
+    return workspace.engine.transform(named, workspace.engine.query("ordered_links", links=links))
 
 
-def _lookup_answers(workspace: Workspace) -> pl.Series:
-    """The label that the lookup gives; null without a partner."""
-    labels = items(workspace).labels
-    answers = pl.repeat(None, len(labels.known), dtype=pl.String, eager=True)
-    for split in _searches(workspace) if labels.kind in ("classification", "regression") else ():
-        nearest = lookup(workspace, split)
-        given = pl.Series(nearest.answer[nearest.covered])
-        text = pl.Series(labels.classes).gather(given) if labels.classes else given.cast(pl.String)
-        answers = answers.fill_null(_scattered(len(answers), pl.Series(np.flatnonzero(nearest.covered)), text, None))
-    return answers
+@table
+def similarities(workspace: Workspace) -> Table:
+    """(item, containment, collinear) for the dev and test items that share k-mers with an earlier one."""
+    matches = Table.concat([item_matches(workspace, across) for across in held_out_crossings(workspace)])
+    return workspace.engine.query("item_similarity", item_matches=matches.select("item", "containment", "collinear"))
 
 
-def _scattered(size: int, numbers: pl.Series, values: pl.Series | bool, default: float | None) -> pl.Series:
-    """A column with the values at the given items, and the default elsewhere."""
-    if isinstance(values, bool):
-        values = pl.repeat(values, len(numbers), eager=True)
-    source = np.full(size, len(values), np.uint32)
-    source[numbers.to_numpy()] = np.arange(len(values))
-    return values.extend_constant(default, 1).gather(source)
+def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -> Table:
+    engine, task_items, kinds = workspace.engine, items(workspace), linked_kinds(checks)
+    crossings, shortcuts = held_out_crossings(workspace), any(check.uses_features for check in checks)
+
+    def per_item(rows: Table, **defaults: float | str) -> Table:
+        return engine.scatter(rows, "item", len(task_items), **defaults)  # type: ignore[arg-type]
+
+    tables = [per_item(engine.query("item_leaks", {"aligned_kind": HOMOLOGY.name}, links=links), kinds=0)]
+    columns = {
+        "leak": pl.col("kind").is_not_null(),
+        "leak_reason": pl.col("kind").replace({kind.name: kind.leak_reason for kind in KINDS}),
+    }
+    if shortcuts:
+        tables.append(folds(workspace).table.select(cv_fold="fold"))
+    if NEAR in kinds:
+        tables.append(item_groups(workspace))
+    if NEAR in kinds and crossings:
+        answers = Table.concat([lookup(workspace, across).answers for across in crossings])
+        tables.append(per_item(answers.select("item", "answer", nearest="partner")))
+        columns |= {
+            "partner": pl.coalesce("partner", "nearest"),
+            "lookup_pred": _as_label(task_items, pl.col("answer")),
+        }
+    if task_items.width:
+        columns["exact_dup"] = _has(EXACT)
+    if task_items.width and NEAR in kinds and crossings:
+        tables.append(per_item(similarities(workspace), containment=0.0, collinear=0.0))
+        compared = pl.col("split") > task_items.tally["split"].min()
+        columns |= {name: pl.when(compared).then(name) for name in ("containment", "collinear")}
+    if HOMOLOGY in kinds and can_link(workspace, HOMOLOGY):
+        columns["homolog"] = _has(HOMOLOGY)
+    if task_items.width and TWIN in kinds:
+        tables += [
+            per_item(twin_items(workspace, kind).select("item"), present=name) for name, kind in _TWIN_COLUMNS.items()
+        ]
+    rows = task_items.table.select("id", "number", "split", "label", "row").beside(*tables)
+    features = all_features(workspace) if task_items.width and shortcuts else []
+    return engine.tabulate(
+        _Assembly(task_items, rows, columns, features, workspace.criteria.min_acgt).read, rows.slices()
+    )
+
+
+def _has(kind: Kind) -> pl.Expr:
+    return (pl.col("kinds") & (1 << KINDS.index(kind))) > 0
+
+
+def _as_label(task_items: Items, answer: pl.Expr) -> pl.Expr:
+    if task_items.labels.kind == "classification":
+        return pl.lit(pl.Series(task_items.labels.classes)).gather(answer.cast(pl.Int32))
+    return answer if task_items.labels.kind == "regression" else pl.lit(None)
+
+
+@dataclass(frozen=True)
+class _Assembly:
+    items: Items
+    rows: Table  # per item
+    columns: dict[str, pl.Expr]  # of those rows
+    features: list[Table]  # per slot
+    min_acgt: float
+
+    def read(self, some: slice) -> pl.DataFrame:
+        rows, width = self.rows.read(some).with_columns(**self.columns), self.items.width
+        slots = slice(some.start * width, some.stop * width)
+        linked = rows["partner"].is_not_null()
+        partner_ids = self.items.describe(rows["partner"].drop_nulls())["item_id"]
+        rows = rows.with_columns(partner_item=pl.lit(partner_ids).gather(pl.when(linked).then(linked.cum_sum() - 1)))
+        if width:
+            informative = self.items.elements.select("acgt", "length").read(slots).select(is_informative(self.min_acgt))
+            rows = rows.with_columns(lowinfo=~np.reshape(informative.to_numpy(), (-1, width)).all(axis=1))
+        typed = {name: (pl.col(name) if name in rows else pl.lit(None)).cast(kind) for name, kind in _COLUMNS.items()}
+        features = {
+            name: column for group in self.features for name, column in by_element(group.read(slots), width).items()
+        }
+        named = {
+            f"f_{name}": column
+            for name, column in (features or dict.fromkeys(MEANINGS, pl.lit(None, pl.Float32))).items()
+        }
+        return rows.select(ITEM_ID, SPLIT_NAME, "label", "row", **typed, **named)

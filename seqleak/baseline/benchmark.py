@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.baseline.split import baseline_split
+from seqleak.baseline.split import all_items, baseline_split
 from seqleak.baseline.stress import CONDITIONS, MAIN
 from seqleak.core.errors import InputError
 from seqleak.core.settings import TEST, TRAIN, Settings
 from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import BATCH_BASES, items, scan
+from seqleak.items.reading import BATCH_BASES
+from seqleak.items.sample import scan
 from seqleak.rules.naive_bayes import ALPHABET, NaiveBayes, best_class, count_cells
 from seqleak.stats.ratios import ratio_or_zero
 from seqleak.stats.scores import Margins, Metric, bootstrap
@@ -35,7 +36,7 @@ def check_task(name: str, workspace: Workspace, k: int) -> None:
     """Refuse a task that the benchmark cannot run on."""
     if not workspace.task.elements:
         raise InputError(f"{name} has no sequences. Give --genome to cut them from its coordinates.")
-    labels = items(workspace).labels
+    labels = all_items(workspace).labels
     if labels.kind != "classification":
         has = {"none": "no labels", "regression": "measurements as labels", "multilabel": "several labels per item"}
         raise InputError(
@@ -55,9 +56,9 @@ def check_task(name: str, workspace: Workspace, k: int) -> None:
 
 
 def run_benchmark(workspace: Workspace, k: int) -> Benchmark:
-    found, split = items(workspace), baseline_split(workspace)
-    classes = sorted(found.labels.classes)
-    codes = found.labels.text.cast(pl.Enum(classes)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    every, split = all_items(workspace), baseline_split(workspace)
+    classes = sorted(every.labels.classes)
+    codes = every.labels.text.cast(pl.Enum(classes)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
     fitted, tested = (split == TRAIN) & (codes >= 0), np.flatnonzero(split == TEST)
     class_sizes = np.bincount(codes[fitted], minlength=len(classes))
 
@@ -65,15 +66,15 @@ def run_benchmark(workspace: Workspace, k: int) -> Benchmark:
         return count_cells(sequences, codes[numbers], len(classes), k)
 
     with workspace.step("counting k-mers"):
-        batches = (scan(workspace, cells, element, fitted) for element in range(len(found.stores)))
+        batches = (scan(workspace, spans, cells, fitted) for spans in every.spans)
         model = NaiveBayes.fit(chain.from_iterable(batches), class_sizes, k)
     with workspace.step("predicting"):
         answers, logits = _predict(workspace, model, tested)
 
     predictions = pl.DataFrame(
         {
-            **({"id": found.frame["id"].gather(tested)} if workspace.task.has_ids else {}),
-            "label": found.labels.text.gather(tested),
+            **({"id": every.columns("id")["id"].gather(tested)} if workspace.task.has_ids else {}),
+            "label": every.labels.text.gather(tested),
             "prediction": pl.Series(classes).gather(answers[MAIN]),
             **{f"logit_{name}": column for name, column in zip(classes, logits.T, strict=False)},
         }
@@ -84,7 +85,7 @@ def run_benchmark(workspace: Workspace, k: int) -> Benchmark:
     majority = np.full(len(truth), class_sizes.argmax())
     metrics: dict[str, Any] = {condition: _scores(truth, predicted) for condition, predicted in answers.items()}
     metrics[MAIN] = {
-        "n_total": len(found),
+        "n_total": len(every),
         "n_train": int(fitted.sum()),
         "n_test": len(truth),
         **metrics[MAIN],
@@ -103,17 +104,17 @@ def _predict(workspace: Workspace, model: NaiveBayes, tested: np.ndarray) -> tup
 
     Probabilities would round to 0 and 1 on long sequences, and lose their ranking.
     """
-    found, n_classes = items(workspace), len(model.log_priors)
+    every, n_classes = all_items(workspace), len(model.log_priors)
     listed = n_classes if n_classes <= MAX_LISTED_CLASSES else 0
 
     def predict(part: slice) -> tuple[list[np.ndarray], np.ndarray]:
-        elements = [store.take(tested[part]) for store in found.stores]
+        elements = [spans[tested[part]].read() for spans in every.spans]
         scores = {condition: model.scores(map(change, elements)) for condition, change in CONDITIONS.items()}
         logits = scores[MAIN][:, :listed] - scores[MAIN].max(1, keepdims=True)
         return [best_class(table) for table in scores.values()], logits
 
-    parts = batch_bounds(found.lengths[tested].sum(1) + n_classes, BATCH_BASES)
-    answers, logits = zip(*workspace.map(predict, parts), strict=True)
+    parts = batch_bounds(every.lengths[tested].sum(1) + n_classes, BATCH_BASES)
+    answers, logits = zip(*workspace.engine.executor.map(predict, parts), strict=True)
     return dict(zip(CONDITIONS, np.concatenate(answers, axis=1), strict=True)), np.concatenate(logits)
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from seqleak.baseline.split import all_items
 from seqleak.baseline.stress import CONDITIONS, MAIN
 from seqleak.core.errors import InputError
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import items
 
 TOLERANCE = 1e-4
 _ANY = "*"
@@ -51,11 +51,11 @@ class Expectations:
         expected = {key: value for key, value in self.tasks.get(name, {}).items() if key in _DATA}
         if not expected:
             return
-        found = items(workspace)
-        shortest, longest = int(found.lengths.min()), int(found.lengths.max())
+        every = all_items(workspace)
+        shortest, longest = int(every.lengths.min()), int(every.lengths.max())
         actual = {
-            "rows": len(found),
-            "labels": dict(found.labels.text.drop_nulls().value_counts().sort("label").iter_rows()),
+            "rows": len(every),
+            "labels": dict(every.labels.text.drop_nulls().value_counts().sort("label").iter_rows()),
             "length": shortest if shortest == longest else f"{shortest} to {longest}",
         }
         if "sha256" in expected:

@@ -16,7 +16,9 @@ from seqleak.baseline.split import needs_split, write_split
 from seqleak.core.errors import InputError
 from seqleak.core.files import check_outputs, staged, to_json
 from seqleak.core.settings import Settings
-from seqleak.engine.workspace import Progress, Workspace
+from seqleak.engine.engine import open_engine
+from seqleak.engine.steps import Progress, Steps
+from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_task
 from seqleak.items.table import items
 
@@ -60,9 +62,8 @@ def run_baseline(
     named = name_tasks(tasks.items() if isinstance(tasks, Mapping) else [(None, tasks)])
     expectations = Expectations.read(expect, named)
     with ExitStack() as stack:
-        workspaces = {
-            name: stack.enter_context(Workspace(task, settings, {}, progress=progress)) for name, task in named.items()
-        }
+        engine = stack.enter_context(open_engine(settings))
+        workspaces = {name: Workspace(engine, task, settings, step=Steps(progress)) for name, task in named.items()}
         for name, workspace in workspaces.items():
             check_task(name, workspace, k)
             expectations.check_data(name, workspace)

@@ -9,35 +9,42 @@ import polars as pl
 from seqleak.core.settings import TEST, TRAIN
 from seqleak.engine.workspace import Workspace, table
 from seqleak.inputs import Task
+from seqleak.items.sample import ItemSample
 from seqleak.items.table import items
 
 TEST_SHARE = 0.2
 
 
+@table
+def all_items(workspace: Workspace) -> ItemSample:
+    """The baseline answers for every item, so it holds their labels in memory."""
+    return ItemSample(items(workspace), np.arange(len(items(workspace))))
+
+
 def needs_split(workspace: Workspace) -> bool:
-    return bool(items(workspace).train.all())
+    return items(workspace).count(split=TRAIN) == len(items(workspace))
 
 
 @table
 def baseline_split(workspace: Workspace) -> np.ndarray:
     """Each item's split: the task's own, or else the first fifth of each class, in order of digest, is the test set."""
-    found = items(workspace)
+    every = all_items(workspace)
     if not needs_split(workspace):
-        return found.split
-    letters = pl.concat_str([f"sequence_{element}" for element in range(len(found.stores))], separator="|")
+        return every.split
+    letters = pl.concat_str([f"sequence_{element}" for element in range(every.of.width)], separator="|")
 
     def digests(part: tuple[np.ndarray, pl.DataFrame]) -> pl.DataFrame:
         numbers, batch = part
-        labelled = batch.select(item=numbers, letters=letters, label=found.labels.text.gather(numbers))
-        return workspace.query("split_digests", labelled_items=labelled)
+        labelled = batch.select(item=numbers, letters=letters, label=every.labels.text.gather(numbers))
+        return workspace.engine.task_database.query("split_digests", labelled_items=labelled)
 
-    digest = pl.concat(workspace.map(digests, _numbered(workspace.task))).sort("item")["digest"]
+    digest = pl.concat(workspace.engine.executor.map(digests, _numbered(workspace))).sort("item")["digest"]
     # Equal digests mean equal sequences, so the key only settles which of their ids goes where.
-    ordered = pl.DataFrame({"label": found.labels.codes, "digest": digest, "key": found.key}).with_row_index("item")
+    ordered = pl.DataFrame({"label": every.labels.codes, "digest": digest, "key": every.key}).with_row_index("item")
     ordered = ordered.filter(pl.col("label") >= 0).sort("label", "digest", "key", "item")
     quotas = np.maximum(1, np.round(TEST_SHARE * np.bincount(ordered["label"])))
     place = ordered.select(pl.int_range(pl.len()).over("label")).to_series().to_numpy()
-    split = found.split.copy()
+    split = every.split.copy()
     split[ordered["item"].to_numpy()[place < quotas[ordered["label"]]]] = TEST
     return split
 
@@ -47,7 +54,7 @@ def write_split(workspace: Workspace, train_path: Path, test_path: Path) -> None
     split = baseline_split(workspace)
     columns = _column_names(workspace.task)
     with open(train_path, "wb") as train_file, open(test_path, "wb") as test_file:
-        for count, (numbers, batch) in enumerate(_numbered(workspace.task)):
+        for count, (numbers, batch) in enumerate(_numbered(workspace)):
             rows = batch.select(pl.col(ours).alias(name) for name, ours in columns.items())
             for file, part in ((train_file, TRAIN), (test_file, TEST)):
                 rows.filter(split[numbers] == part).write_csv(file, include_header=count == 0)
@@ -64,8 +71,10 @@ def _column_names(task: Task) -> dict[str, str]:
     return names | {name: ours for name, ours in extras.items() if name and name not in names}
 
 
-def _numbered(task: Task) -> Iterator[tuple[np.ndarray, pl.DataFrame]]:
+def _numbered(workspace: Workspace) -> Iterator[tuple[np.ndarray, pl.DataFrame]]:
     first = 0
-    for batch in task.batches():
+    for batch in (
+        batch for shard in workspace.task.shards(workspace.engine.scratch.folder) for batch in shard.batches()
+    ):
         yield first + np.arange(len(batch)), batch
         first += len(batch)

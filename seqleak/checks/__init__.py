@@ -49,6 +49,7 @@ class Check:
     leak: Kind | None = None  # the kind of leak that nobody looked for when the check was skipped
     uses_features: bool = False  # whether the items table gets cv_fold and the f_ columns when it is selected
     is_lookup: bool = False  # whether its evidence is the report's lookup_baseline
+    compares_tasks: bool = False  # whether its criteria also say what a suite counts as a copy between its tasks
     cure: Cure | None = None
     headline: str | None = None  # completes "This task leaks: ..."
     illustrated_by: Kind | None = None  # the aligned pairs to show first when this is the worst finding
@@ -147,6 +148,10 @@ def link_criteria(thresholds: Mapping[str, Levels], rules: str | None = None) ->
         if threshold.criterion is LINK_CRITERION
     )
     return Criteria(**{name: thresholds[check][name] for check, name in defining})
+
+
+def task_copy_criteria(thresholds: Mapping[str, Levels], rules: str | None = None) -> Criteria:
+    return next(check.criteria(thresholds[check.id]) for check in all_checks(rules).values() if check.compares_tasks)
 
 
 def unknown_name(kind: str, name: str, known: list[str]) -> InputError:

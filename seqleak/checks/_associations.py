@@ -29,6 +29,18 @@ def class_memberships(labels: Labels, scored: np.ndarray) -> dict[str, Callable[
     return dict(members)
 
 
+def by_class(labels: Labels, flagged: np.ndarray, among: np.ndarray) -> dict[str, float]:
+    """The flagged share of each class that occurs."""
+    if labels.kind == "classification":
+        counted = among & (labels.codes >= 0)
+        sizes, hits = (
+            np.bincount(labels.codes[some], minlength=len(labels.classes)) for some in (counted, counted & flagged)
+        )
+        return {labels.classes[code]: float(hits[code] / sizes[code]) for code in np.flatnonzero(sizes)}
+    members = ((name, among & labels.membership(code)) for code, name in enumerate(labels.classes))
+    return {name: float(flagged[member].mean()) for name, member in members if member.any()}
+
+
 def _members(labels: Labels, code: int, scored: np.ndarray) -> np.ndarray:
     return labels.membership(code)[scored]
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqleak.core.findings import FAIL, PASS, SEVERITY, THIS_CHECK, WARN, Finding, Levels, Rule, grade, mildest
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import CORRELATION
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
@@ -73,11 +74,11 @@ def feature_finding(
 
 
 def rule_finding(workspace: Workspace, levels: Levels, method: Method) -> Finding:
-    found = items(workspace)
-    tries = len(found.labels.classes) if found.labels.kind == "multilabel" else 1
+    task_items = items(workspace)
+    tries = len(task_items.labels.classes) if task_items.labels.kind == "multilabel" else 1
     options = filter(None, map(method.learn, problems(workspace, method.regression is not None)))
     chosen = (_select(fits, levels, method) for fits in options)
-    if method.gated and not found.within_test:
+    if method.gated and not task_items.within_test:
         chosen = (
             option for option in heapq.nlargest(_TESTED_LABELS, chosen, lambda option: _promise(option[0], levels))
         )
@@ -86,8 +87,8 @@ def rule_finding(workspace: Workspace, levels: Levels, method: Method) -> Findin
     worst = max(outcomes, key=lambda one: (SEVERITY[one.verdict.status], one.measured.value), default=None)
     if worst is not None:
         return _finding(worst, method)
-    name, unit = ("correlation", CORRELATION.name) if found.labels.kind == "regression" else ("MCC", None)
-    n = int((found.test & found.labels.known).sum())
+    name, unit = ("correlation", CORRELATION.name) if task_items.labels.kind == "regression" else ("MCC", None)
+    n = task_items.count(split=TEST, known=True)
     return Finding(PASS, method.nothing, f"test {name} of {method.subject}", 0.0, (0.0, 0.0), n, unit=unit)
 
 

@@ -8,16 +8,22 @@ import polars as pl
 from seqleak.checks._links import link_finding
 from seqleak.checks._shares import percent
 from seqleak.core.findings import PASS, THIS_CHECK, WARN, Finding, Levels, Rule, Skip, mildest
+from seqleak.core.settings import TEST
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
+from seqleak.items.counts import count_distinct, in_split
+from seqleak.items.sample import rule_sample
 from seqleak.items.table import items
 from seqleak.links.crossings import Crossing
 from seqleak.links.twins import (
+    BOTH_LABELLED,
     Agreement,
     agreement,
     class_shares,
     opposite_twins,
     require_classes,
     twin_agreement,
+    twins_across,
 )
 from seqleak.rules.scoring import default_answer
 
@@ -25,18 +31,25 @@ from seqleak.rules.scoring import default_answer
 def twin_finding(workspace: Workspace, levels: Levels, kind: str, twin: str) -> Finding:
     """`twin` names the kind in a sentence, such as "a shuffled twin"."""
     require_classes(workspace)
-    found = items(workspace)
-    if not found.test.any():
+    engine, task_items, test = workspace.engine, items(workspace), in_split(workspace, TEST)
+    if not task_items.count(split=TEST):
         raise Skip("The task has no test items.")
-    fit, place = (found.test, "among the test items") if found.test.all() else (~found.test, "in train or dev")
-    links = _deciding_twins(workspace, Crossing(workspace, found.test, fit), kind)
-    own, other = (found.labels.codes[links[side].to_numpy()] for side in ("item", "partner"))
-    agree = (own == other)[(own >= 0) & (other >= 0)]
-    chance = float(class_shares(workspace, found.test) @ class_shares(workspace, fit))
-    overall = twin_agreement(workspace, kind)
-    independent = min(len(agree) // (2 if found.test.all() else 1), links["partner"].n_unique())
-    judged = overall if found.labels.hidden else agreement(workspace, agree, chance, independent)
-    opposed = float(opposite_twins(workspace, kind).mean())
+    is_test = pl.col("split") == TEST
+    fit, where = (is_test, "among the test items") if task_items.test_only else (~is_test, "in train or dev")
+    links = engine.query(
+        "deciding_twins", twin_items=twins_across(workspace, Crossing(test, task_items.where(fit)), kind)
+    )
+    judged = overall = twin_agreement(workspace, kind)
+    if not task_items.labels.hidden:
+        counts = engine.totals(
+            links, pairs=BOTH_LABELLED, agreeing=BOTH_LABELLED & (pl.col("code") == pl.col("partner_code"))
+        )
+        independent = min(
+            counts["pairs"] // (2 if task_items.test_only else 1), count_distinct(workspace, links, "partner")
+        )
+        chance = float(class_shares(workspace, is_test) @ class_shares(workspace, fit))
+        judged = agreement(workspace, counts["pairs"], counts["agreeing"], independent, chance)
+    opposed = len(opposite_twins(workspace, kind)) / len(task_items)
     evidence = {
         "n_pairs": overall.n,
         "agreement": judged.observed,
@@ -45,22 +58,15 @@ def twin_finding(workspace: Workspace, levels: Levels, kind: str, twin: str) -> 
         "twin_rule_direction": judged.direction,
         "share_items_in_opposite_pairs": opposed,
     }
-    statistic = f"share of test items with {twin} {place}"
+    statistic = f"share of test items with {twin} {where}"
     finding = link_finding(
-        workspace, levels, links, found.test, statistic=statistic, reason=f"have {twin} {place}", evidence=evidence
+        workspace, levels, links, test, statistic=statistic, reason=f"have {twin} {where}", evidence=evidence
     )
     status, reason = _judge(finding, judged)
     if status == PASS and overall.direction == "flip" and opposed >= levels["within_warn"]:
         status = WARN
         reason += f" Within the splits, {percent(opposed)} of all items have such a twin with another label."
     return replace(finding, status=status, reason=reason, rules=_twin_rule(workspace, links, judged))
-
-
-def _deciding_twins(workspace: Workspace, search: Crossing, kind: str) -> pl.DataFrame:
-    """Each item's most similar twin among those with the commonest label."""
-    twins = search.twins(kind)
-    twins = twins.with_columns(code=items(workspace).labels.codes[twins["partner"].to_numpy()], score="identity")
-    return search.best(twins.with_columns(votes=pl.len().over("item", "code")), "votes", "score")
 
 
 def _judge(finding: Finding, judged: Agreement) -> tuple[str, str]:
@@ -78,13 +84,13 @@ def _judge(finding: Finding, judged: Agreement) -> tuple[str, str]:
     return PASS, f"{finding.reason} That passes, because their labels say too little about each other beyond chance."
 
 
-def _twin_rule(workspace: Workspace, links: pl.DataFrame, judged: Agreement) -> tuple[Rule, ...]:
-    found = items(workspace)
-    flip = judged.direction == "flip"
-    if not judged.direction or found.test.all() or (flip and len(found.labels.classes) > 2):
+def _twin_rule(workspace: Workspace, links: Table, judged: Agreement) -> tuple[Rule, ...]:
+    task_items, flip = items(workspace), judged.direction == "flip"
+    if not judged.direction or task_items.test_only or (flip and len(task_items.labels.classes) > 2):
         return ()
-    answer = np.full(len(found), -1)
-    answer[links["item"].to_numpy()] = found.labels.codes[links["partner"].to_numpy()]
-    answer = answer[found.test]
+    sample = rule_sample(workspace)
+    answer, sampled = np.full(len(sample), -1), sample.rows_of(links)
+    answer[sampled["item"].to_numpy()] = sampled["partner_code"].to_numpy()
+    answer = answer[sample.test]
     predicted = np.where(answer < 0, default_answer(workspace), 1 - answer if flip else answer).astype(np.int32)
     return (Rule(f"twin:{THIS_CHECK}", predicted, np.where(answer < 0, 0.5, predicted), covered=answer >= 0),)

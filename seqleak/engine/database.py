@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,11 +13,14 @@ import polars as pl
 import pyarrow as pa
 
 from seqleak.core.errors import RunError
+from seqleak.engine.tables import Frame, Table, as_arrow, write_part
 
 _PACKAGE = Path(__file__).parents[1]
 SQL_FOLDER = _PACKAGE / "_sql" if (_PACKAGE / "_sql").is_dir() else _PACKAGE.parent / "sql"
+PART_ROWS = 1 << 19  # of a query's result
 
-View: TypeAlias = pl.DataFrame | pa.Table | Mapping[str, Any]  # a frame or named arrays
+View: TypeAlias = Table | Frame
+Values: TypeAlias = Mapping[str, Any] | None
 
 
 @cache
@@ -32,6 +35,7 @@ class Database:
     spill_folder: Path
     threads: int = 1
     memory_limit: int | None = None
+    _running: set[duckdb.DuckDBPyConnection] = field(default_factory=set, init=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Database, (self.spill_folder, self.threads, self.memory_limit)
@@ -43,39 +47,54 @@ class Database:
             "temp_directory": str(self.spill_folder / f"spill-{secrets.token_hex(6)}"),
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "arrow_large_buffer_size": True,  # strings as Polars writes them
         }
         if self.memory_limit:
             config["memory_limit"] = f"{self.memory_limit}B"
         return duckdb.connect(config=config)
 
     def close(self) -> None:
-        if instance := vars(self).pop("_instance", None):
+        """Queries that are still running are stopped, and not waited for."""
+        for connection in list(self._running):
+            connection.interrupt()
+        if (instance := vars(self).pop("_instance", None)) and not self._running:
             instance.close()
 
     @contextmanager
     def connect(self, **views: View) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
             with self._instance.cursor() as connection:
-                connection.execute("set enable_progress_bar = false")
-                for name, view in views.items():
-                    connection.register(name, _arrow(view))
-                yield connection
-        except duckdb.OutOfMemoryException as error:
-            raise RunError("A join ran out of memory or spill space: raise --memory-limit or free disk.") from error
-        except duckdb.IOException as error:
-            raise RunError(f"Scratch files could not be written: {error}") from error
-        except (duckdb.InterruptException, RuntimeError) as error:
-            if "interrupted" in str(error).lower():  # DuckDB's disguise for Ctrl-C
-                raise KeyboardInterrupt from error
-            raise
+                self._running.add(connection)
+                try:
+                    connection.execute("set enable_progress_bar = false")
+                    for name, view in views.items():
+                        connection.register(name, as_arrow(view) if isinstance(view, pl.DataFrame | Mapping) else view)
+                    yield connection
+                finally:
+                    self._running.discard(connection)
+        except (duckdb.Error, OSError, RuntimeError, pa.ArrowException) as error:
+            raise _explained(error) from error
 
-    def query(self, name: str, values: Mapping[str, Any] | None = None, /, **views: View) -> pl.DataFrame:
-        """Run sql/<name>.sql with its `$values` bound, over views of the given names."""
+    def query(self, name: str, values: Values = None, /, **views: View) -> pl.DataFrame:
+        """Run sql/<name>.sql with its `$values` bound, over views of the given names. The result must be bounded."""
         with self.connect(**views) as connection:
             return pl.DataFrame(connection.sql(load_sql(name), params=values).to_arrow_table())
 
+    def query_to(self, folder: Path, name: str, values: Values, views: Mapping[str, View]) -> Table:
+        """The same, with a result of any size streamed to a table."""
+        with self.connect(**views) as connection:
+            reader = connection.sql(load_sql(name), params=values).to_arrow_reader(PART_ROWS)
+            parts = [write_part(folder, pa.table(batch)) for batch in reader]
+            return Table.of(parts or [write_part(folder, reader.schema.empty_table())])
 
-def _arrow(view: View) -> Any:
-    if isinstance(view, pl.DataFrame):
-        return view.to_arrow()
-    return pa.table(dict(view)) if isinstance(view, Mapping) else view
+
+def _explained(error: Exception) -> BaseException:
+    """DuckDB's errors lose their class when they pass through an Arrow stream, so their text decides."""
+    text = str(error)
+    if "interrupted" in text.lower():  # DuckDB's disguise for Ctrl-C
+        return KeyboardInterrupt()
+    if "Out of Memory Error" in text:
+        return RunError("A join ran out of memory or spill space: raise --memory-limit or free disk.")
+    if "IO Error" in text:
+        return RunError(f"Scratch files could not be written: {text}")
+    return error

@@ -1,20 +1,24 @@
-"""Numbers that describe each sequence without reading it as a model would. Each group is built on request."""
+"""Numbers that describe each sequence without reading it as a model would. Each table has a row per slot."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from seqleak.core.settings import TEST, TRAIN
 from seqleak.dna.composition import padding_runs, pair_counts, word_codes
 from seqleak.dna.hashing import combine, mix
-from seqleak.dna.sequences import LOWER, N, Sequences
+from seqleak.dna.sequences import LOWER, N, Sequences, batch_bounds
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
-from seqleak.items.table import scan, sequence_items
+from seqleak.items.reading import BATCH_BASES
+from seqleak.items.sample import rule_sample
+from seqleak.items.table import Items, sequence_items, spans_of
 from seqleak.stats.ratios import ratio_or_zero
 
 Features = dict[str, np.ndarray]
-FeatureGroup = Callable[[Workspace, int], Features]  # of a workspace and an element
+FeatureGroup = Callable[[Workspace], Table]
 
 _PAIR_WEIGHTS = mix(np.arange(16))
 _WORDS = 4**6
@@ -22,82 +26,6 @@ _CHAIN_BASES = 4_000_000  # enough to fit the order-5 chain
 _CHAIN_MIN_ITEMS = 64
 _CHAIN_PRIOR = 16  # observations by which each context leans towards the order-1 chain
 _STEPS_PER_BIT = 1 << 12  # log ratios are summed as integers
-
-
-def length_features(workspace: Workspace, element: int) -> Features:
-    return {"length": sequence_items(workspace).lengths[:, element]}
-
-
-@table
-def ambiguity_features(workspace: Workspace, element: int) -> Features:
-    found = sequence_items(workspace)
-    lengths = found.lengths[:, element]
-    ambiguous = lengths - found.acgt[:, element]
-    counts = np.zeros((4, len(found)), np.int32)
-
-    def measure(numbers: np.ndarray, batch: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        return numbers, np.vstack([batch.sums(batch.codes == N), padding_runs(batch)])
-
-    for numbers, measured in scan(workspace, measure, element, ambiguous > 0):
-        counts[:, numbers] = measured
-    return {
-        "n_N": counts[0],
-        "frac_N": _share(counts[0], lengths),
-        "lead_N": counts[1],
-        "trail_N": counts[2],
-        "maxrun_N": counts[3],
-        "n_other": ambiguous - counts[0],
-    }
-
-
-@table
-def case_features(workspace: Workspace, element: int) -> Features:
-    def measure(numbers: np.ndarray, batch: Sequences) -> np.ndarray:
-        if batch.raw.max(initial=0) < LOWER:
-            return np.zeros(len(batch), np.float32)
-        return _share(batch.sums(batch.raw >= LOWER), batch.lengths)
-
-    return {"frac_lower": np.concatenate(list(scan(workspace, measure, element)))}
-
-
-def composition_features(workspace: Workspace, element: int) -> Features:
-    counted = _composition(workspace, element)
-    return {
-        "gc": counted.gc,
-        "cpg_oe": counted.cpg_oe,
-        "cpg_dens": counted.cpg_dens,
-        "natural": _naturalness(workspace, element),
-    }
-
-
-def dinucleotide_keys(workspace: Workspace, element: int) -> np.ndarray:
-    """A hash of what a dinucleotide shuffle keeps: length, the 16 counts, and the first and last letter."""
-    return _composition(workspace, element).dinucleotide_key
-
-
-def base_count_keys(workspace: Workspace, element: int) -> np.ndarray:
-    """A hash of what shuffling, reversing and complementing keep: length and base counts, up to complement."""
-    return _composition(workspace, element).base_count_key
-
-
-def all_elements(workspace: Workspace, group: FeatureGroup) -> Features:
-    """A group's features of every element. Those of the second element end in _2, and so on."""
-    sequence_items(workspace)
-    return {
-        name + (f"_{element + 1}" if element else ""): values
-        for element in range(len(workspace.task.elements))
-        for name, values in group(workspace, element).items()
-    }
-
-
-def item_features(workspace: Workspace) -> pl.DataFrame:
-    """The f_* columns of the items table."""
-    groups = (length_features, ambiguity_features, case_features, composition_features)
-    return pl.DataFrame(
-        {f"f_{name}": values for group in groups for name, values in all_elements(workspace, group).items()}
-    )
-
-
 MEANINGS = {
     "length": "length",
     "n_N": "number of N",
@@ -114,81 +42,167 @@ MEANINGS = {
 }
 
 
+def length_features(workspace: Workspace) -> Table:
+    return sequence_items(workspace).elements.select("length")
+
+
+def ambiguity_features(workspace: Workspace) -> Table:
+    return letter_counts(workspace).select("n_N", "frac_N", "lead_N", "trail_N", "maxrun_N", "n_other")
+
+
+def case_features(workspace: Workspace) -> Table:
+    return letter_counts(workspace).select("frac_lower")
+
+
+def composition_features(workspace: Workspace) -> Table:
+    return letter_counts(workspace).select("gc", "cpg_oe", "cpg_dens").beside(_naturalness(workspace))
+
+
+def all_features(workspace: Workspace) -> list[Table]:
+    return [group(workspace) for group in (length_features, ambiguity_features, case_features, composition_features)]
+
+
+def by_element(features: pl.DataFrame, width: int) -> dict[str, pl.Series]:
+    """The features of whole items, from those of their slots. Those of the second element end in _2, and so on."""
+    return {
+        _suffixed(column.name, element): column.gather_every(width, element)
+        for element in range(width)
+        for column in features
+    }
+
+
+def sampled_features(workspace: Workspace, group: FeatureGroup) -> Features:
+    """A group's features for the items that rules are fitted and scored on."""
+    features, sample = group(workspace), rule_sample(workspace)
+    columns = by_element(features.take(sample.of.slots(sample.numbers).ravel()), sample.of.width)
+    return {name: column.to_numpy() for name, column in columns.items()}
+
+
 def meanings(workspace: Workspace) -> dict[str, str]:
-    """Each feature of `all_elements` in words."""
+    """Each feature of `by_element` in words."""
     elements = workspace.task.elements
     return {
-        name + (f"_{number + 1}" if number else ""): meaning + (f" of {element}" if len(elements) > 1 else "")
+        _suffixed(name, number): meaning + (f" of {element}" if len(elements) > 1 else "")
         for number, element in enumerate(elements)
         for name, meaning in MEANINGS.items()
     }
+
+
+def _suffixed(name: str, element: int) -> str:
+    return f"{name}_{element + 1}" if element else name
 
 
 def _share(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return ratio_or_zero(counts, totals).astype(np.float32)
 
 
-@dataclass(frozen=True)
-class _Composition:
-    gc: np.ndarray
-    cpg_oe: np.ndarray
-    cpg_dens: np.ndarray
-    dinucleotide_key: np.ndarray
-    base_count_key: np.ndarray
+def _measured(task_items: Items, measure: Callable[[pl.DataFrame, Sequences], Features], slots: slice) -> Features:
+    """A function of rows of the elements and their bases, over one part of them."""
+    rows = task_items.elements.read(slots)
+    sequences = spans_of(task_items.store, rows).read()
+    batches = [measure(rows[part], sequences[part]) for part in batch_bounds(sequences.lengths + 1, BATCH_BASES)]
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
 @table
-def _composition(workspace: Workspace, element: int) -> _Composition:
-    def measure(numbers: np.ndarray, batch: Sequences) -> tuple[np.ndarray, ...]:
-        pairs = pair_counts(batch)
-        a, c, g, t = np.einsum("nij->in", pairs[:, :4])
-        plain, cpg = a + c + g + t, pairs[:, 1, 2]
-        ends = np.zeros((2, len(batch)), np.uint8)
-        filled = batch.lengths > 0
-        ends[:, filled] = batch.codes[batch.starts[filled]], batch.codes[batch.offsets[1:][filled] - 1]
-        weighted = pairs[:, :4, :4].reshape(-1, 16).view(np.uint64) @ _PAIR_WEIGHTS
-        swap = (a > t) | ((a == t) & (c > g))
-        return (
-            _share(c + g, plain),
-            _share(cpg * plain, c * g),
-            _share(cpg, np.maximum(plain - 1, 0)),
-            combine(weighted, batch.lengths, *ends),
-            combine(batch.lengths, *np.where(swap, (t, g, c, a), (a, c, g, t))),
-        )
+def letter_counts(workspace: Workspace) -> Table:
+    """The features that follow from counting letters, and two hashes of what a rearrangement keeps.
 
-    return _Composition(*map(np.concatenate, zip(*scan(workspace, measure, element), strict=True)))
+    A dinucleotide shuffle keeps `dinucleotide_key`: length, the 16 counts, and the first and last letter. Shuffling,
+    reversing and complementing keep `base_count_key`: length and base counts, up to complement.
+    """
+    task_items = sequence_items(workspace)
+    return workspace.engine.tabulate(partial(_measured, task_items, _count_letters), task_items.elements.parts())
+
+
+def _count_letters(rows: pl.DataFrame, batch: Sequences) -> Features:
+    pairs = pair_counts(batch)
+    a, c, g, t = np.einsum("nij->in", pairs[:, :4])
+    plain, cpg = a + c + g + t, pairs[:, 1, 2]
+    ends = np.zeros((2, len(batch)), np.uint8)
+    filled = batch.lengths > 0
+    ends[:, filled] = batch.codes[batch.starts[filled]], batch.codes[batch.offsets[1:][filled] - 1]
+    weighted = pairs[:, :4, :4].reshape(-1, 16).view(np.uint64) @ _PAIR_WEIGHTS
+    swap = (a > t) | ((a == t) & (c > g))
+    lower = batch.sums(batch.raw >= LOWER) if batch.raw.max(initial=0) >= LOWER else 0 * plain
+    return {
+        **_ambiguity(batch, (batch.lengths - plain).astype(np.int32)),
+        "frac_lower": _share(lower, batch.lengths),
+        "gc": _share(c + g, plain),
+        "cpg_oe": _share(cpg * plain, c * g),
+        "cpg_dens": _share(cpg, np.maximum(plain - 1, 0)),
+        "dinucleotide_key": combine(weighted, batch.lengths, *ends),
+        "base_count_key": combine(batch.lengths, *np.where(swap, (t, g, c, a), (a, c, g, t))),
+    }
+
+
+def _ambiguity(batch: Sequences, ambiguous: np.ndarray) -> Features:
+    counts = np.zeros((4, len(batch)), np.int32)
+    if ambiguous.any():
+        some = batch.take(ambiguous > 0)
+        counts[:, ambiguous > 0] = np.vstack([some.sums(some.codes == N), padding_runs(some)])
+    runs = dict(zip(("lead_N", "trail_N", "maxrun_N"), counts[1:], strict=True))
+    return {"n_N": counts[0], "frac_N": _share(counts[0], batch.lengths), **runs, "n_other": ambiguous - counts[0]}
 
 
 @table
-def _naturalness(workspace: Workspace, element: int) -> np.ndarray:
-    """The mean log2 likelihood ratio of an order-5 to an order-1 Markov chain.
+def _naturalness(workspace: Workspace) -> Table:
+    """The mean log2 likelihood ratio of an order-5 to an order-1 Markov chain of each element.
 
     The sequences are halved by their hash, and each half is scored by chains fitted on the other. So neither a
     training item nor a copy of one is ever scored by a chain that has seen it.
     """
-    found = sequence_items(workspace)
-    hashes = mix(found.canonical[:, element], salt=6)
-    starts = (hashes & np.uint64(1)).astype(np.uint16) * np.uint16(_WORDS + 1)
-    source = found.train if found.train.any() else found.test
-    bases = found.lengths[source, element].sum(dtype=np.int64)
-    share = max(_CHAIN_BASES / max(bases, 1), _CHAIN_MIN_ITEMS / max(source.sum(), 1))
+    task_items, width = sequence_items(workspace), sequence_items(workspace).width
+    counts = _word_counts(workspace).reshape(width, 2, _WORDS + 1)
+    gains = np.concatenate([np.append(_log_ratios(half[:-1]), 0) for halves in counts for half in halves[::-1]])
 
-    def halved_words(numbers: np.ndarray, batch: Sequences) -> tuple[np.ndarray, np.ndarray]:
-        words = word_codes(batch, 6)
-        return words, words + np.repeat(starts[numbers], batch.lengths)
-
-    def count(numbers: np.ndarray, batch: Sequences) -> np.ndarray:
-        return np.bincount(halved_words(numbers, batch)[1], minlength=2 * (_WORDS + 1))
-
-    counts = sum(scan(workspace, count, element, source & (hashes <= share * 2.0**64)), np.zeros(2 * (_WORDS + 1)))
-    gains = np.concatenate([np.append(_log_ratios(half[:-1]), 0) for half in counts.reshape(2, -1)[::-1]])
-
-    def score(numbers: np.ndarray, batch: Sequences) -> np.ndarray:
-        words, halved = halved_words(numbers, batch)
+    def score(rows: pl.DataFrame, batch: Sequences) -> Features:
+        words, cells = _word_cells(rows, batch, width)
         missing = np.diff(np.searchsorted(np.flatnonzero(words == _WORDS), batch.offsets))
-        return _share(batch.sums(gains.take(halved, mode="wrap"), np.int64), (batch.lengths - missing) * _STEPS_PER_BIT)
+        total = batch.sums(gains.take(cells, mode="wrap"), np.int64)
+        return {"natural": _share(total, (batch.lengths - missing) * _STEPS_PER_BIT)}
 
-    return np.concatenate(list(scan(workspace, score, element)))
+    return workspace.engine.tabulate(partial(_measured, task_items, score), task_items.elements.parts())
+
+
+def _half_hashes(rows: pl.DataFrame) -> np.ndarray:
+    return mix(rows["canonical"].to_numpy(), salt=6)
+
+
+def _word_cells(rows: pl.DataFrame, batch: Sequences, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Per base: the 6-mer that starts there, and its position in a flat table of elements by halves by words."""
+    chain = 2 * (rows["slot"].to_numpy() % width) + (_half_hashes(rows) & np.uint64(1)).astype(int)
+    words, starts = word_codes(batch, 6), (chain * (_WORDS + 1)).astype(np.min_scalar_type(2 * width * (_WORDS + 1)))
+    return words, words + np.repeat(starts, batch.lengths)
+
+
+def _word_counts(workspace: Workspace) -> np.ndarray:
+    """That flat table, over a sample of the training items, or of the test items where there are none."""
+    task_items, engine, width = sequence_items(workspace), workspace.engine, sequence_items(workspace).width
+    split = TRAIN if task_items.count(split=TRAIN) else TEST
+    source, elements = task_items.where(pl.col("split") == split), task_items.elements
+
+    def of_source(slots: slice) -> pl.DataFrame:
+        return elements.read(slots).filter(source.flags(np.arange(slots.start, slots.stop) // width))
+
+    def bases(slots: slice) -> np.ndarray:
+        rows = of_source(slots)
+        return np.bincount(rows["slot"] % width, rows["length"], width)
+
+    totals = np.maximum(np.sum(engine.executor.distribute(bases, elements.slices()), axis=0), 1)
+    shares = np.maximum(_CHAIN_BASES / totals, _CHAIN_MIN_ITEMS / max(task_items.count(split=split), 1))
+
+    def sampled(slots: slice) -> pl.DataFrame:
+        rows = of_source(slots)
+        return rows.filter(_half_hashes(rows) <= shares[rows["slot"].to_numpy() % width] * 2.0**64)
+
+    def count(rows: pl.DataFrame) -> np.ndarray:
+        spans, counts = spans_of(task_items.store, rows), np.zeros(2 * width * (_WORDS + 1))
+        for part in batch_bounds(spans.lengths + 1, BATCH_BASES):
+            counts += np.bincount(_word_cells(rows[part], spans[part].read(), width)[1], minlength=len(counts))
+        return counts
+
+    return np.sum(engine.summarise(count, engine.tabulate(sampled, elements.slices())), axis=0)
 
 
 def _log_ratios(words: np.ndarray) -> np.ndarray:

@@ -5,124 +5,164 @@ makes every tie-break independent of row order.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from seqleak.dna.kmers import clean_starts
 from seqleak.dna.masks import find_adapters, flag_adapters, flag_simple_repeats
-from seqleak.dna.sequences import ADAPTER, Sequences, batch_bounds, offsets_of
-from seqleak.engine.store import Store
+from seqleak.dna.sequences import ADAPTER, Sequences, batch_bounds
+from seqleak.engine.selection import Selection
+from seqleak.engine.store import Spans, Store
+from seqleak.engine.tables import Frame, Table
 from seqleak.engine.workspace import Workspace, table
-from seqleak.items.table import BATCH_BASES, items, low_information
+from seqleak.items.reading import BATCH_BASES, is_informative
+from seqleak.items.table import Items, items, spans_of
+from seqleak.stats.quantiles import quantile_of_counts
 
 SAMPLE_SEQUENCES, SAMPLE_BASES, SAMPLE_END = 10_000, 1_500_000, 500  # what is searched for adapters
-CHUNK_BASES = 8 * BATCH_BASES
+LENGTH, KMERS, CORE_LENGTH = pl.col("length"), pl.col("kmers"), pl.col("core_length")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Distinct:
+    """`table` has a row per `sequence`: the `slot` of its first occurrence, its `address` in the store, its `length`,
+    its `kmers` without a masked base, its `core_start` and `core_length` without the adapters and padding at its ends,
+    and its `forward` and `canonical` hashes.
+
+    `slots` has a row per element of an item, with the same columns of its bases. Its `sequence` is null where it is
+    low-information, and `is_first` says whether it is the occurrence that stands for the sequence.
+    """
+
+    table: Table
+    slots: Table
     store: Store
-    of: np.ndarray  # per item and element: its sequence, or -1 when it is low-information
+    sizes: pl.DataFrame  # the count of each length, kmers and core_length
     digest: bytes  # of all the sequences
-    # The rest have one entry per sequence.
-    source: np.ndarray  # (item, element) of one occurrence
-    canonical: np.ndarray  # a number that the reverse complement shares
-    kmers: np.ndarray  # how many k-mers have no masked base
-    core: np.ndarray  # (start, end) without the adapters and padding at its ends
 
     def __len__(self) -> int:
-        return len(self.store)
+        return len(self.table)
 
-    def held_by(self, chosen: np.ndarray) -> np.ndarray:
-        """Per sequence: whether one of the chosen items has it."""
-        held = np.zeros(len(self) + 1, bool)
-        held[self.of[chosen]] = True
-        return held[:-1]
+    def spans(self, numbers: np.ndarray | pl.Series) -> Spans:
+        return spans_of(self.store, self.table.select("address", "length").take(numbers))
+
+    def where(self, condition: pl.Expr) -> Selection:
+        return Selection.where(self.table, condition)
+
+    def total(self, value: pl.Expr, where: pl.Expr | bool = True) -> int:
+        """The sum over the sequences of an expression of their sizes."""
+        return int(self.sizes.filter(where).select((value.cast(pl.Int64) * pl.col("count")).sum()).item())
+
+    def quantile(self, value: pl.Expr, share: float, where: pl.Expr) -> float:
+        values, counts = self.sizes.filter(where).select(value.alias("value"), "count")
+        return quantile_of_counts(values.to_numpy(), counts.to_numpy(), share)
+
+    def pair_rows(self, bases: int) -> int:
+        """How many pairs of sequences have about this many bases on each side."""
+        return int(np.clip(bases * len(self) // max(self.total(LENGTH), 1), 1, 1 << 17))
 
 
 @table
 def distinct_sequences(workspace: Workspace) -> Distinct:
-    found, usable = items(workspace), ~low_information(workspace)
-    element, item = np.nonzero(usable.T)
-    _, first, inverse = np.unique(found.forward[item, element], return_index=True, return_inverse=True)
-    order = np.argsort(element[first], kind="stable")
-    of = np.full(usable.shape, -1, np.int32)
-    of[item, element] = np.argsort(order)[inverse]
-    item, element = item[first[order]], element[first[order]]
-    path, summaries = workspace.new_path("distinct"), [np.zeros((0, 3), np.int32)]
-    with open(path, "wb") as file:
-        for number, store in enumerate(found.stores):
-            for chunk, summary in _masked(workspace, store, item[element == number]):
-                file.writelines(batch.raw.data for batch in chunk)
-                summaries += summary
-    kmers, core = np.split(np.concatenate(summaries), [1], axis=1)
-    return Distinct(
-        store=Store(path, offsets_of(found.lengths[item, element])),
-        of=of,
-        digest=hashlib.sha256(found.forward[item, element].data).digest(),
-        source=np.stack([item, element], axis=1).astype(np.int32),
-        canonical=np.unique(found.canonical[item, element], return_inverse=True)[1].astype(np.int32),
-        kmers=kmers.ravel(),
-        core=core,
+    engine, task_items = workspace.engine, items(workspace)
+    elements, width = task_items.elements, task_items.width
+    informative = engine.select(elements, "slot", "forward", where=is_informative())
+    firsts = engine.query("distinct_sequences", {"width": width}, elements=informative).numbered("sequence")
+    numbers = engine.query("element_sequences", elements=informative, distinct_sequences=firsts)
+    numbered = engine.scatter(numbers, "slot", len(elements), is_first=False)
+
+    store = Store.create(engine.scratch.new_path("masked"), task_items.store.size, engine.budget.mapped)
+    adapters = [_adapters(task_items, numbers) for numbers in _adapter_samples(workspace, firsts)]
+    mask = partial(_mask, task_items, store, adapters, workspace.settings.k)
+    slots = engine.tabulate(mask, elements.parts()).numbered("slot")
+    slots = slots.beside(elements.select("length", "forward", "canonical"), numbered)
+
+    chosen = engine.select(slots, *(name for name in slots.columns if name != "is_first"), where=pl.col("is_first"))
+    sequences = engine.scatter(chosen, "sequence", len(firsts)).numbered("sequence")
+    digests = engine.summarise(
+        lambda rows: hashlib.sha256(rows.to_numpy().tobytes()).digest(), firsts.select("forward")
     )
+    for used in (informative, firsts, numbers, chosen):
+        used.discard()
+    task_items.store.release()
+    sizes = engine.count(sequences, "length", "kmers", "core_length")
+    return Distinct(sequences, slots, store, sizes, hashlib.sha256(b"".join(digests)).digest())
 
 
-def _masked(
-    workspace: Workspace, store: Store, numbers: np.ndarray
-) -> Iterator[tuple[list[Sequences], list[np.ndarray]]]:
-    adapters = find_adapters(flag_simple_repeats(_sample(store, numbers))) if len(numbers) else None
-
-    def mask(part: slice) -> tuple[list[Sequences], list[np.ndarray]]:
-        chunk = store.take(numbers[part])
-        batches = [flag_simple_repeats(chunk[some]) for some in batch_bounds(chunk.lengths, BATCH_BASES)]
-        if adapters is not None:
-            batches = [flag_adapters(batch, adapters) for batch in batches]
-        return batches, [_summarise(batch, workspace.settings.k) for batch in batches]
-
-    return workspace.map(mask, batch_bounds(store.lengths[numbers], CHUNK_BASES))
+def _adapter_samples(workspace: Workspace, firsts: Table) -> list[np.ndarray]:
+    """Per element: the slots of the first sequences that it is the first element to have."""
+    width = items(workspace).width
+    tally = workspace.engine.count(firsts, element=pl.col("slot") % width)
+    counts = np.bincount(tally["element"], tally["count"], width).astype(int)
+    starts = np.cumsum(counts) - counts
+    return [
+        firsts.column("slot", start + np.arange(min(count, SAMPLE_SEQUENCES)))
+        for start, count in zip(starts, counts, strict=True)
+    ]
 
 
-def _sample(store: Store, numbers: np.ndarray) -> Sequences:
-    """The first sequences, long ones without their middle."""
-    numbers = numbers[:SAMPLE_SEQUENCES]
-    kept = np.minimum(store.lengths[numbers], 2 * SAMPLE_END)
-    count = batch_bounds(kept, SAMPLE_BASES)[0]
-    numbers, head, tail = numbers[count], kept[count] // 2, kept[count] - kept[count] // 2
-    starts = np.stack([np.zeros_like(tail), store.lengths[numbers] - tail], axis=1).ravel()
-    halves = store.cut(np.repeat(numbers, 2), starts, np.stack([head, tail], axis=1).ravel())
-    return Sequences(halves.raw, halves.offsets[::2])
+def _adapters(task_items: Items, slots: np.ndarray) -> np.ndarray | None:
+    """Long sequences are searched without their middle."""
+    if not len(slots):
+        return None
+    spans = task_items.spans(slots)
+    kept = np.minimum(spans.lengths, 2 * SAMPLE_END)
+    some = batch_bounds(kept, SAMPLE_BASES)[0]
+    spans, head, tail = spans[some], kept[some] // 2, kept[some] - kept[some] // 2
+    starts = np.stack([np.zeros_like(tail), spans.lengths - tail], axis=1).ravel()
+    halves = spans[np.arange(len(spans)).repeat(2)].cut(starts, np.stack([head, tail], axis=1).ravel())
+    return find_adapters(flag_simple_repeats(Sequences(halves.raw, halves.offsets[::2])))
 
 
-def _summarise(batch: Sequences, k: int) -> np.ndarray:
-    summary = np.stack([np.maximum(batch.lengths - k + 1, 0), 0 * batch.lengths, batch.lengths], axis=1)
-    marked = np.flatnonzero(np.maximum.reduceat(batch.raw, batch.starts) > 3)
+def _mask(task_items: Items, store: Store, adapters: list[np.ndarray | None], k: int, slots: slice) -> Frame:
+    """Write the bases of one part of the elements with their flags, from the address where that part begins."""
+    rows = task_items.elements.select("slot", "address", "length").read(slots)
+    sequences, element = spans_of(task_items.store, rows).read(), rows["slot"].to_numpy() % task_items.width
+    sizes = np.empty((3, len(rows)), np.int32)
+    for part in batch_bounds(sequences.lengths + 1, BATCH_BASES):
+        batch = flag_simple_repeats(sequences[part])
+        for number, words in enumerate(adapters):
+            if words is not None:
+                own = np.repeat(element[part] == number, batch.lengths)
+                batch = Sequences(np.where(own, flag_adapters(batch, words).raw, batch.raw), batch.offsets)
+        store.write(rows["address"][0] + sequences.offsets[part.start], batch.raw)
+        sizes[:, part] = _sizes(batch, k)
+    addresses = sequences.starts + rows["address"].to_numpy()[:1]
+    return {"address": addresses, **dict(zip(("kmers", "core_start", "core_length"), sizes, strict=True))}
+
+
+def _sizes(batch: Sequences, k: int) -> np.ndarray:
+    sizes = np.stack([np.maximum(batch.lengths - k + 1, 0), 0 * batch.lengths, batch.lengths])
+    filled = np.flatnonzero(batch.lengths)
+    marked = filled[np.maximum.reduceat(batch.raw, batch.starts[filled]) > 3]
     if len(marked):
         some = batch.take(marked)
-        own = np.append(np.flatnonzero(some.raw & (ADAPTER | 0x1C) == 0), len(some.raw))
-        first, last = np.searchsorted(own, some.starts), np.searchsorted(own, some.offsets[1:]) - 1
-        core = np.where(first <= last, [own[first] - some.starts, own[last] + 1 - some.starts], 0)
-        summary[marked] = np.stack([some.sums(clean_starts(some, k)), *core], axis=1)
-    return summary.astype(np.int32)
+        core = np.append(np.flatnonzero((some.raw & (ADAPTER | 0x1C)) == 0), len(some.raw))  # 0x1C: not A, C, G or T
+        first, last = np.searchsorted(core, some.starts), np.searchsorted(core, some.offsets[1:]) - 1
+        extent = np.where(first <= last, [core[first] - some.starts, core[last] + 1 - core[first]], 0)
+        sizes[:, marked] = [some.sums(clean_starts(some, k)), *extent]
+    return sizes
 
 
-def searched_once(
-    workspace: Workspace, name: str, search: Callable[[], pl.DataFrame], *chosen: np.ndarray
-) -> pl.DataFrame:
-    """The result of a search among the `chosen` sequences. A re-audit gets it from the run that made the split."""
-    digest = hashlib.sha256(distinct_sequences(workspace).digest + np.packbits(np.array(chosen, bool)).tobytes())
-    key = f"{name} {digest.hexdigest()}"
-    if key not in workspace.searches:
-        workspace.searches[key] = search()
-    return workspace.searches[key]
+def occurrences(workspace: Workspace, chosen: Selection, *columns: str) -> Table:
+    """(item, element, sequence, rank) for each informative element of the chosen items, and columns of the items."""
+    described, width = items(workspace).table.select("item", "rank", *columns), items(workspace).width
+    sequences = distinct_sequences(workspace).slots.select("sequence")
+
+    def of_items(rows: slice) -> pl.DataFrame:
+        numbers = sequences.read(slice(rows.start * width, rows.stop * width)).to_series()
+        slots = np.flatnonzero(chosen.flags(rows).repeat(width) & numbers.is_not_null().to_numpy())
+        element = (slots % width).astype(np.int32)
+        return described.read(rows)[slots // width].with_columns(numbers.gather(slots), element=element)
+
+    return workspace.engine.tabulate(of_items, described.slices())
 
 
-def representatives(workspace: Workspace, chosen: np.ndarray) -> np.ndarray:
-    """Per sequence: the one among the chosen items that stands for all that have it, or -1."""
-    distinct, order = distinct_sequences(workspace), items(workspace).by_key
-    order = order[chosen[order]][::-1]
-    holder = np.full(len(distinct) + 1, -1, np.int32)
-    holder[distinct.of[order].ravel()] = np.repeat(order, distinct.of.shape[1])
-    return holder[:-1]
+def sequences_of(distinct: Distinct, task_items: Items, numbers: np.ndarray) -> np.ndarray:
+    """Items by elements: the number of the sequence, or -1 where it is low-information."""
+    slots = task_items.slots(numbers)
+    return (
+        distinct.slots.select("sequence").take(slots.ravel()).to_series().fill_null(-1).to_numpy().reshape(slots.shape)
+    )

@@ -1,172 +1,135 @@
-"""The task's items, read once: their bases go to scratch files and a few numbers each stay in memory.
+"""The task's items: two tables and a store of bases, and the counts that describe them.
 
-An item's number is its position in the input. Whatever must not depend on row order breaks ties by `key`.
+An item's number is its position in the input. Whatever must not depend on row order breaks ties by `rank`.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from seqleak.core.findings import Skip
-from seqleak.core.settings import TEST, TRAIN
-from seqleak.dna.hashing import combine, hash_strands, hash_text
-from seqleak.dna.sequences import Sequences, batch_bounds, offsets_of
-from seqleak.engine.store import Store
+from seqleak.core.settings import SPLITS, TEST, TRAIN
+from seqleak.engine.engine import Engine
+from seqleak.engine.selection import Selection
+from seqleak.engine.store import Spans, Store
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
-from seqleak.inputs import Labels, read_labels
+from seqleak.inputs import LabelScheme, read_label_scheme
+from seqleak.items.reading import InputPart, encode, read_input
 
-BATCH_BASES = 1 << 20  # a kernel's arrays stay in cache, and threads seldom wait for the interpreter
-Result = TypeVar("Result")
+ITEM_ID = pl.coalesce("id", pl.col("number").cast(pl.String)).alias("item_id")
+SPLIT_NAME = pl.col("split").replace_strict(dict(enumerate(SPLITS)), return_dtype=pl.String)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Items:
-    frame: pl.DataFrame  # the reader's columns other than split, label and sequences
-    split: np.ndarray  # int8: TRAIN, DEV or TEST; all TRAIN for data without a split
-    labels: Labels
-    stores: tuple[Store, ...]  # one per element
-    # The rest have one row per item and one column per element.
-    lengths: np.ndarray
-    acgt: np.ndarray  # how many of the letters are A, C, G or T
-    forward: np.ndarray  # hash of the letters, whatever their case
-    canonical: np.ndarray  # hash that the reverse complement shares
+    """`table` has a row per `item`, with the reader's columns other than sequences, and:
+
+    - `row` within its split, and `number` across train, dev and test, which stands in for a missing id;
+    - `label` in its one spelling, whether it is `known`, its class `code` or -1, and for regression its `value`;
+    - `key`, a hash of all that it says except its split, and `rank`, its position in the order of keys;
+    - with sequences: `copy_key`, which its exact copies share; `strand_key`, which those on the same strands share;
+      the `first_forward` hash; and whether it is `comparable`, by having an informative element;
+    - with coordinates: `chromosome`, a hash that every name of one chromosome of one assembly shares.
+
+    `elements` has a row per `slot`, which is item x width + element: its `address` in the store, its `length`, how
+    many letters are `acgt`, the `forward` hash of its letters and the `canonical` one that its other strand shares.
+    """
+
+    table: Table
+    elements: Table
+    store: Store
+    width: int  # sequences per item
+    labels: LabelScheme
+    tally: pl.DataFrame  # the count of each split, code and known
+
+    @classmethod
+    def of(cls, engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> "Items":
+        rows, elements, store = encode(engine, parts, width, labels)
+        return cls(rows, elements, store, width, labels, _tally(engine, rows))
 
     def __len__(self) -> int:
-        return len(self.split)
+        return len(self.table)
 
-    @cached_property
-    def train(self) -> np.ndarray:
-        return self.split == TRAIN
+    def count(self, *conditions: pl.Expr, **equal: int | bool) -> int:
+        """The items with a certain `split`, `code` or `known`."""
+        return int(self.tally.filter(*conditions, **equal)["count"].sum())
 
-    @cached_property
-    def test(self) -> np.ndarray:
-        return self.split == TEST
+    def class_sizes(self, condition: pl.Expr) -> np.ndarray:
+        some = self.tally.filter(condition, pl.col("code") >= 0)
+        return np.bincount(some["code"], some["count"], len(self.labels.classes)).astype(np.int64)
+
+    def where(self, condition: pl.Expr) -> Selection:
+        return Selection.where(self.table, condition)
+
+    @property
+    def test_only(self) -> bool:
+        return self.count(split=TEST) == len(self)
 
     @cached_property
     def single_class_train(self) -> bool:
-        codes = self.labels.codes[self.train & (self.labels.codes >= 0)]
-        return self.labels.kind == "classification" and len(codes) > 0 and bool(codes.min() == codes.max())
+        return (
+            self.labels.kind == "classification" and np.count_nonzero(self.class_sizes(pl.col("split") == TRAIN)) == 1
+        )
 
     @cached_property
     def within_test(self) -> bool:
         """Whether train can teach a rule nothing, so that rules are cross-validated within the test items."""
-        return self.single_class_train or not self.train.any()
+        return self.single_class_train or not self.count(split=TRAIN)
 
-    @cached_property
-    def fitted(self) -> np.ndarray:
-        """The items that rules are fitted on."""
-        return self.test if self.within_test else self.train
+    @property
+    def fitted_split(self) -> int:
+        """The split that rules are fitted on."""
+        return TEST if self.within_test else TRAIN
 
-    @cached_property
-    def row(self) -> np.ndarray:
-        """The position of each item within its split."""
-        return pl.DataFrame({"split": self.split}).select(pl.int_range(pl.len()).over("split")).to_series().to_numpy()
+    def slots(self, numbers: np.ndarray) -> np.ndarray:
+        """Items by elements: their rows of `elements`."""
+        return numbers.astype(np.int64)[:, None] * self.width + np.arange(self.width)
 
-    @cached_property
-    def ids(self) -> pl.Series:
-        """The input's id, else the item's number across train, dev and test."""
-        numbers = offsets_of(np.bincount(self.split))[self.split] + self.row
-        return self.frame["id"].fill_null(pl.Series(numbers).cast(pl.String)).alias("item_id")
+    def spans(self, slots: np.ndarray) -> Spans:
+        return spans_of(self.store, self.elements.select("address", "length").take(slots))
 
-    @cached_property
-    def key(self) -> np.ndarray:
-        """A hash of all that an item says except its split. Items with equal keys are interchangeable."""
-        described = [self.frame[name] for name in ("id", "chrom", "start", "end", "group") if name in self.frame]
-        given = [hash_text(column) for column in described if column.null_count() < len(column)]
-        return combine(hash_text(self.labels.text), *self.forward.T, *given)
+    def describe(self, numbers: np.ndarray | pl.Series) -> pl.DataFrame:
+        """How users know some items: item_id, split, label and row."""
+        rows = self.table.select("id", "number", "split", "label", "row").take(numbers)
+        return rows.select(ITEM_ID, SPLIT_NAME, "label", "row")
 
-    @cached_property
-    def by_key(self) -> np.ndarray:
-        """The item numbers in an order that does not depend on the input's."""
-        return np.argsort(self.key >> np.uint64(2) << np.uint64(2) | self.split.astype(np.uint64)).astype(np.int32)
+    def only(self, engine: Engine, kept: Selection) -> "Items":
+        """Some of the items, numbered anew. `original` is the number that each has here."""
+        stored = [name for name in self.table.columns if name != "item"]
+        rows = kept.rows(engine, self.table.select(*stored, original="item")).numbered("item")
+        elements, width = self.elements, self.width
 
-    @cached_property
-    def rank(self) -> np.ndarray:
-        """Each item's place in `by_key`."""
-        rank = np.empty(len(self), np.int32)
-        rank[self.by_key] = np.arange(len(self))
-        return rank
+        def kept_elements(slots: slice) -> pl.DataFrame:
+            return elements.read(slots).drop("slot").filter(kept.flags(np.arange(slots.start, slots.stop) // width))
+
+        if width:
+            elements = engine.tabulate(kept_elements, elements.parts()).numbered("slot")
+        return replace(self, table=rows, elements=elements, tally=_tally(engine, rows))
+
+
+def _tally(engine: Engine, rows: Table) -> pl.DataFrame:
+    return engine.count(rows, "split", "code", "known")
+
+
+def spans_of(store: Store, rows: pl.DataFrame) -> Spans:
+    return Spans(store, rows["address"].to_numpy(), rows["length"].to_numpy())
 
 
 @table
 def items(workspace: Workspace) -> Items:
-    columns = [f"sequence_{element}" for element in range(len(workspace.task.elements))]
-    paths = [workspace.new_path(column) for column in columns]
-
-    def encode(batch: pl.DataFrame) -> tuple[pl.DataFrame, list[Sequences], np.ndarray]:
-        elements = [Sequences.from_text(batch[column].to_arrow()) for column in columns]
-        summaries = np.empty((4, len(batch), len(columns)), np.uint64)
-        for number, element in enumerate(elements):
-            for part in batch_bounds(element.lengths + 1, BATCH_BASES):
-                summaries[:, part, number] = _summarise(element[part])
-        return batch.drop(columns), elements, summaries
-
-    frames, summaries = [], []
-    with ExitStack() as stack:
-        files = [stack.enter_context(open(path, "wb")) for path in paths]
-        for frame, elements, summary in workspace.map(encode, workspace.task.batches()):
-            frames.append(frame)
-            summaries.append(summary)
-            for file, element in zip(files, elements, strict=True):
-                file.write(element.raw.data)
-    frame = pl.concat(frames)
-    lengths, acgt, forward, canonical = (np.concatenate([part[kind] for part in summaries]) for kind in range(4))
-    split = frame["split"].fill_null(TRAIN).to_numpy().astype(np.int8)
-    return Items(
-        frame=frame.drop("split", "label"),
-        split=split,
-        labels=read_labels(frame["label"], split, workspace.task),
-        stores=tuple(Store(path, offsets_of(sizes)) for path, sizes in zip(paths, lengths.T, strict=True)),
-        lengths=lengths.astype(np.int32),
-        acgt=acgt.astype(np.int32),
-        forward=forward,
-        canonical=canonical,
+    parts = read_input(workspace.engine, workspace.task)
+    written = Table.of([part.part for part in parts]).select("split", "label")
+    labels = read_label_scheme(
+        lambda: (rows.with_columns(pl.col("split").fill_null(TRAIN)) for rows in written.frames()), workspace.task
     )
-
-
-def _summarise(sequences: Sequences) -> np.ndarray:
-    others = sequences.owners(np.flatnonzero(sequences.codes > 3))
-    acgt = sequences.lengths - np.bincount(others, minlength=len(sequences))
-    return np.stack([sequences.lengths.astype(np.uint64), acgt.astype(np.uint64), *hash_strands(sequences)])
+    return Items.of(workspace.engine, parts, len(workspace.task.elements), labels)
 
 
 def sequence_items(workspace: Workspace) -> Items:
     """The items, for a check that needs their sequences."""
-    if not workspace.task.elements:
+    if not items(workspace).width:
         raise Skip("The task has no sequences; with --genome they are cut from the coordinates.")
     return items(workspace)
-
-
-def scan(
-    workspace: Workspace,
-    function: Callable[[np.ndarray, Sequences], Result],
-    element: int = 0,
-    where: np.ndarray | None = None,
-) -> Iterator[Result]:
-    """Apply a function to (item numbers, their sequences) in bounded batches, on all threads, in item order."""
-    store = sequence_items(workspace).stores[element]
-    chosen = np.arange(len(store)) if where is None else np.flatnonzero(where)
-
-    def run(part: slice) -> Result:
-        numbers = chosen[part]
-        first, last = numbers[0], numbers[-1]
-        if store.offsets[last + 1] - store.offsets[first] > 32 * BATCH_BASES:
-            return function(numbers, store.take(numbers))
-        batch = store.read(slice(first, last + 1))
-        if len(batch) > len(numbers):
-            batch = batch.take(numbers - first)
-        return function(numbers, batch)
-
-    return workspace.map(run, batch_bounds(store.lengths[chosen] + 1, BATCH_BASES))
-
-
-@table
-def low_information(workspace: Workspace) -> np.ndarray:
-    """Per item and element: whether it is empty or has too few of A, C, G and T to be compared."""
-    found = items(workspace)
-    return (found.acgt < workspace.thresholds["shortcut.lowinfo"]["min_acgt"] * found.lengths) | (found.lengths == 0)

@@ -1,21 +1,23 @@
 """Exact and near copies between tasks, from one index over all their sequences."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from seqleak.core.findings import Levels
-from seqleak.core.settings import TEST, Settings
-from seqleak.engine.workspace import Progress, Workspace, table
-from seqleak.inputs import Task
-from seqleak.items.table import items
-from seqleak.links.crossings import Crossing
+from seqleak.core.settings import TEST
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace, table, table_by
+from seqleak.inputs import LabelScheme, Task
+from seqleak.items.reading import InputPart, read_input, write_input
+from seqleak.items.table import Items, items
+from seqleak.links.crossings import Crossing, item_matches
 
-UNSPLIT = 3
+_TASK, _FIT, _TEST = pl.col("task"), pl.col("is_fit"), pl.col("is_test")
 
 
 class Copies(NamedTuple):
@@ -23,96 +25,88 @@ class Copies(NamedTuple):
     n: int
 
 
-@dataclass(frozen=True)
-class _Pool:
-    """Several tasks as one, without labels, in which every element is an item of its own."""
-
-    tasks: Sequence[Task]
-    elements: tuple[str, ...] = ("sequence",)
-    has_coords: bool = False
-    task_type: str = "auto"
-    sizes: dict[int, int] = field(default_factory=dict)  # items per task, once read
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        for number, task in enumerate(self.tasks):
-            self.sizes[number] = 0
-            for batch in task.batches() if task.elements else ():
-                for element in range(len(task.elements)):
-                    yield batch.select(
-                        pl.col("split").fill_null(UNSPLIT),
-                        id=pl.lit(None, pl.String),
-                        label=pl.lit(None, pl.String),
-                        sequence_0=f"sequence_{element}",
-                        task=pl.lit(number, pl.Int32),
-                        member=pl.int_range(self.sizes[number], self.sizes[number] + pl.len(), dtype=pl.Int32),
-                    )
-                self.sizes[number] += len(batch)
+@table
+def _pool(workspace: Workspace, tasks: tuple[Task, ...]) -> Workspace:
+    """Several tasks as one, without labels. Each element is an item, which knows its `task` and the `member` of it."""
+    engine, parts = workspace.engine, []
+    for number, task in enumerate(tasks):
+        read = read_input(engine, task) if task.elements else []
+        firsts = np.cumsum([0, *(part.part.rows for part in read)]).tolist()
+        pooled = partial(_pooled_parts, engine.scratch.folder, number, len(task.elements))
+        parts += [part for some in engine.executor.distribute(pooled, zip(read, firsts, strict=False)) for part in some]
+        for part in read:
+            Table.of([part.part]).discard()
+    return workspace.given(items, Items.of(engine, parts, 1, LabelScheme("none")))
 
 
-class _Pooled:
-    def __init__(self, workspace: Workspace, pool: _Pool, near: float) -> None:
-        found = items(workspace)
-        self.workspace, self.sizes, self.near = workspace, pool.sizes, near
-        self.task, self.member = found.frame["task"].to_numpy(), found.frame["member"].to_numpy()
-        self.fit, self.test = found.split != TEST, found.split >= TEST  # without splits, a task counts as both
-
-    def copied(self, queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        matches = Crossing(self.workspace, queries, targets).matches.filter(pl.col("containment") >= self.near)
-        return np.isin(np.arange(len(queries)), matches["item"].to_numpy())
-
-    def members(self, task: int, chosen: np.ndarray) -> np.ndarray:
-        """Per item of a task: whether any of its elements is chosen."""
-        return np.isin(np.arange(self.sizes[task]), self.member[chosen & (self.task == task)])
+def _pooled_parts(folder: Path, task: int, width: int, place: tuple[InputPart, int]) -> list[InputPart]:
+    rows, first = Table.of([place[0].part]).read(), place[1]
+    shared = {
+        "id": pl.lit(None, pl.String),
+        "label": pl.lit(None, pl.String),
+        "task": pl.lit(task, pl.Int32),
+        "member": pl.int_range(first, first + pl.len(), dtype=pl.Int32),
+        # Without splits, a task counts as both.
+        "is_fit": (pl.col("split") != TEST).fill_null(True),
+        "is_test": (pl.col("split") == TEST).fill_null(True),
+    }
+    return write_input(folder, (rows.select("split", **shared, sequence_0=f"sequence_{i}") for i in range(width)))
 
 
-@contextmanager
-def _pooled(
-    tasks: Sequence[Task], settings: Settings, thresholds: Mapping[str, Levels], progress: Progress | None = None
-) -> Iterator[_Pooled]:
-    pool = _Pool(tasks)
-    with Workspace(cast(Task, pool), settings, thresholds, progress=progress) as workspace:
-        yield _Pooled(workspace, pool, thresholds["reference.copies"]["near"])
+def _members(pool: Workspace, elements: Table) -> Table:
+    """Each (task, item) that has any of the elements."""
+    return pool.engine.query("pooled_members", elements=elements)
 
 
-def copies_between(
-    tasks: Sequence[Task], settings: Settings, thresholds: Mapping[str, Levels]
-) -> dict[tuple[int, int], Copies]:
+def _copied(pool: Workspace, near: float, queries: pl.Expr, targets: pl.Expr) -> Table:
+    """Each (task, item) with an element among the queries that has a copy among the targets."""
+    pooled = items(pool)
+    matches = item_matches(pool, Crossing(pooled.where(queries), pooled.where(targets))).select("item", "containment")
+    origins = pooled.table.select("task", "member")
+    copied = pool.engine.transform(
+        lambda rows: origins.take(rows.filter(pl.col("containment") >= near)["item"]), matches
+    )
+    return _members(pool, copied)
+
+
+def _per_task(pool: Workspace, members: Table) -> dict[int, int]:
+    return dict(pool.engine.count(members, "task").iter_rows())
+
+
+def _test_sizes(pool: Workspace) -> dict[int, int]:
+    return _per_task(pool, _members(pool, pool.engine.select(items(pool).table, "task", "member", where=_TEST)))
+
+
+def copies_between(workspace: Workspace, tasks: Sequence[Task]) -> dict[tuple[int, int], Copies]:
     """For each (i, j): the test items of task i that have a copy in the fit splits of task j."""
     numbers = [number for number, task in enumerate(tasks) if task.elements]
     if len(numbers) < 2:
         return {}
-    found = {}
-    with _pooled(tasks, settings, thresholds) as pool:
-        tested = {task: int(pool.members(task, pool.test).sum()) for task in numbers}
-        for other in numbers:
-            copied = pool.copied(pool.test & (pool.task != other), pool.fit & (pool.task == other))
-            for task in numbers:
-                if task != other:
-                    found[task, other] = Copies(int(pool.members(task, copied).sum()), tested[task])
-    return found
+    pool, between = _pool(workspace, tuple(tasks)), {}
+    sizes = _test_sizes(pool)
+    for other in numbers:
+        copied = _per_task(
+            pool, _copied(pool, workspace.criteria.near, _TEST & (other != _TASK), _FIT & (other == _TASK))
+        )
+        between |= {(task, other): Copies(copied.get(task, 0), sizes.get(task, 0)) for task in numbers if task != other}
+    return between
 
 
 @dataclass(frozen=True)
 class ReferenceCopies:
-    in_its_fit: np.ndarray  # per item of ours: whether the reference's fit splits have a copy of it
-    in_its_test: np.ndarray
+    in_its_fit: Table  # each `item` of ours of which the reference's fit splits have a copy
+    in_its_test: Table
     its_test_in_our_fit: Copies
 
 
-@table
+@table_by("near")
 def reference_copies(workspace: Workspace) -> dict[str, ReferenceCopies]:
     if not (workspace.references and workspace.task.elements):
         return {}
-    found = {}
-    tasks = [workspace.task, *workspace.references.values()]
-    with _pooled(tasks, workspace.settings, workspace.thresholds) as pool:
-        ours = pool.task == 0
-        for number, name in enumerate(workspace.references, 1):
-            fit, test = (side & (pool.task == number) for side in (pool.fit, pool.test))
-            theirs = pool.members(number, pool.copied(test, ours & pool.fit))
-            found[name] = ReferenceCopies(
-                in_its_fit=pool.members(0, pool.copied(ours, fit)),
-                in_its_test=pool.members(0, pool.copied(ours, test)),
-                its_test_in_our_fit=Copies(int(theirs.sum()), int(pool.members(number, test).sum())),
-            )
-    return found
+    pool, near = _pool(workspace, (workspace.task, *workspace.references.values())), workspace.criteria.near
+    sizes, ours, by_name = _test_sizes(pool), _TASK == 0, {}
+    for number, name in enumerate(workspace.references, 1):
+        fit, test = _FIT & (number == _TASK), _TEST & (number == _TASK)
+        theirs = Copies(len(_copied(pool, near, test, ours & _FIT)), sizes.get(number, 0))
+        by_name[name] = ReferenceCopies(_copied(pool, near, ours, fit), _copied(pool, near, ours, test), theirs)
+    return by_name

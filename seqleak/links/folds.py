@@ -2,50 +2,54 @@
 
 from dataclasses import dataclass
 
-import numpy as np
+import polars as pl
 
-from seqleak.dna.hashing import combine, mix
-from seqleak.engine.components import components, merged
+from seqleak.engine.components import components
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
+from seqleak.items.sample import draws
 from seqleak.items.table import items
-from seqleak.links.twins import telling_kinds, twin_items
+from seqleak.links.twins import linking_kinds, twin_items
 
 
 @dataclass(frozen=True)
 class Folds:
-    fold: np.ndarray  # int8 per item; -1 outside the fitted split
+    table: Table  # `fold` per item; -1 outside the fitted split
     together: str  # what the folds keep together
 
 
 @table
 def folds(workspace: Workspace) -> Folds:
-    """Groups are dealt in turn, class by class, in an order that follows from their content and the seed."""
-    found, count = items(workspace), workspace.settings.folds
-    numbers = found.by_key[found.fitted[found.by_key]]
-    group, together = _groups(workspace, numbers)
-    sizes = np.bincount(group, minlength=len(numbers))
-    heads = np.flatnonzero(sizes)
-    shuffled = mix(found.key[numbers[heads]], workspace.settings.seed)
-    heads = heads[np.lexsort((shuffled, found.labels.codes[numbers[heads]], -sizes[heads]))]
-    dealt = np.zeros(len(numbers), np.int8)
-    dealt[heads] = np.arange(len(heads)) % count
-    fold = np.full(len(found), -1, np.int8)
-    fold[numbers] = dealt[group]
-    return Folds(fold, together)
+    """Families are assigned in turn, class by class, in an order that follows from their content and the seed."""
+    engine, task_items, settings = workspace.engine, items(workspace), workspace.settings
+    described = task_items.table.select(
+        "item", "rank", "code", "key", family="copy_key" if task_items.width else "rank"
+    )
+    fitted = task_items.where(pl.col("split") == task_items.fitted_split)
+    members = engine.tabulate(
+        lambda rows: draws(settings.seed, described.read(rows).filter(fitted.flags(rows))).drop("key"),
+        described.slices(),
+    )
+    together = "exact copies and twins" if task_items.width and members else "items"
+    if task_items.width and members and (kinds := linking_kinds(workspace)):
+        keys = described.select("family")
 
+        def between_families(pairs: pl.DataFrame) -> pl.DataFrame:
+            pairs = pairs.filter(fitted.flags(pairs["item"].to_numpy()) & fitted.flags(pairs["partner"].to_numpy()))
+            return pl.DataFrame(
+                {"one": keys.column("family", pairs["item"]), "other": keys.column("family", pairs["partner"])}
+            )
 
-def _groups(workspace: Workspace, numbers: np.ndarray) -> tuple[np.ndarray, str]:
-    """For each of the given items, the first of them that it must share a fold with."""
-    found, places = items(workspace), np.arange(len(numbers))
-    if not (workspace.task.elements and len(numbers)):
-        return places, "items"
-    _, first, inverse = np.unique(combine(*found.canonical[numbers].T), return_index=True, return_inverse=True)
-    copies = group = components(len(numbers), places, first[inverse])
-    place = np.full(len(found), -1)
-    place[numbers] = places
-    for kind in telling_kinds(workspace):
-        pairs = place[twin_items(workspace, kind).select("item", "partner").to_numpy()]
-        group = merged(group, *pairs[(pairs >= 0).all(axis=1)].T)
-    if np.bincount(group).max() > max(np.bincount(copies).max(), len(numbers) / workspace.settings.folds):
-        return copies, "exact copies"  # twins chain into a group that is larger than a fold
-    return group, "exact copies and twins"
+        twins = Table.concat([twin_items(workspace, kind) for kind in kinds]).select("item", "partner")
+        joined = components(engine, engine.transform(between_families, twins))
+        merged = engine.query("merged_families", members=members, components=joined)
+        of_copies, with_twins = (
+            engine.fetch("largest_group", members=one.select("family"))["size"][0] for one in (members, merged)
+        )
+        if with_twins > max(of_copies, len(members) / settings.folds):
+            together = "exact copies"  # twins chain into a family that is larger than a fold
+        else:
+            members = merged
+    assigned = engine.query("folds", {"folds": settings.folds}, members=members)
+    members.discard()
+    return Folds(engine.scatter(assigned, "item", len(task_items), fold=-1), together)

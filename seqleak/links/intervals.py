@@ -1,27 +1,47 @@
-"""Items whose coordinates share a base."""
+"""Items whose coordinates share a base, and loci: runs of intervals that lie close together on a chromosome."""
 
-import numpy as np
 import polars as pl
 
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.table import items
 
 
 @table
-def intervals(workspace: Workspace) -> pl.DataFrame:
-    """The items that have a place, in genome order. "chr1" and "1" are one chromosome."""
-    found = items(workspace)
-    chrom = pl.col("chrom").str.replace("(?i)^chr", "").rank("dense")
-    frame = found.frame.select(chrom, "start", stop="end", item=pl.int_range(pl.len(), dtype=pl.Int32), rank=found.rank)
-    ordered = frame.drop_nulls().filter(pl.col("stop") > pl.col("start")).sort("chrom", "start", "stop", "rank")
-    return ordered.drop("rank").with_row_index("place")
+def _intervals(workspace: Workspace) -> Table:
+    placed = pl.all_horizontal(pl.col(name).is_not_null() for name in ("chromosome", "start", "end"))
+    return workspace.engine.select(
+        items(workspace).table, "item", "chromosome", "start", "rank", stop=pl.col("end"), where=placed
+    )
+
+
+@table
+def ordered_intervals(workspace: Workspace) -> Table:
+    return workspace.engine.query("ordered_intervals", intervals=_intervals(workspace))
+
+
+def _chosen(workspace: Workspace, intervals: Table, chosen: Selection) -> Table:
+    return workspace.engine.transform(lambda rows: rows.filter(chosen.flags(rows["item"].to_numpy())), intervals)
 
 
 def overlapping(
-    workspace: Workspace, queries: np.ndarray, targets: np.ndarray, earlier_only: bool = False
-) -> pl.DataFrame:
-    """(item, partner, score, shift) for each query item that overlaps a target item; the score is the share covered."""
-    placed = intervals(workspace)
-    item = placed["item"].to_numpy()
-    sides = {"queries": placed.filter(queries[item]), "targets": placed.filter(targets[item])}
-    return workspace.query("interval_overlaps", {"earlier_only": earlier_only}, **sides)
+    workspace: Workspace, owners: Selection, others: Selection, partners: int = 1, earlier_only: bool = False
+) -> Table:
+    """The links of the owners that overlap any of the others; the score is the share of the owner that is covered."""
+    ordered = ordered_intervals(workspace)
+    sides = {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
+    return workspace.engine.query("interval_links", {"earlier_only": earlier_only, "partners": partners}, **sides)
+
+
+@table
+def loci(workspace: Workspace, gap: int) -> Table:
+    """Per item with coordinates: `item`, `locus`, and the `previous` item of that locus, null for its first."""
+    return workspace.engine.query("loci", {"gap": gap}, intervals=_intervals(workspace))
+
+
+def neighbours(workspace: Workspace, gap: int, later: Selection, earlier: Selection) -> Table:
+    """Each later `item` that is close enough to an earlier one to share its locus, and that `partner`."""
+    intervals = _intervals(workspace)
+    sides = {"later": _chosen(workspace, intervals, later), "earlier": _chosen(workspace, intervals, earlier)}
+    return workspace.engine.query("neighbours", {"gap": gap}, **sides)

@@ -2,68 +2,51 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from seqleak.engine.workspace import Workspace, table
-from seqleak.items.sequences import distinct_sequences
+from seqleak.core.kinds import COORDS, EXACT, HOMOLOGY
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace, table_by
+from seqleak.items.sequences import occurrences
 from seqleak.items.table import items
-from seqleak.links.crossings import Crossing, crossing
+from seqleak.links.crossings import Crossing, item_matches
+from seqleak.links.table import LINK_COLUMNS, can_link, links
+from seqleak.search import homologs
+
+MOST_LABELS = 16  # of one sequence's copies, that vote
 
 
 @dataclass(frozen=True)
 class Lookup:
-    partners: pl.DataFrame  # (item, partner, weight): the best partners, with how many copies each stands for
-    # The rest have one entry per item.
-    covered: np.ndarray  # whether it has a labelled partner
-    answer: np.ndarray  # the partners' majority class, or their mean value; meaningless where not covered
-    similarity: np.ndarray
+    # (item, partner, weight, similarity, rank, label, code, value): the best partners that have a label, each with
+    # the number of copies that it stands for.
+    partners: Table
+    # (item, answer, similarity, partner): their majority class or mean value, and the first of them.
+    answers: Table
 
 
-@table
-def lookup(workspace: Workspace, split: int) -> Lookup:
-    found, search = items(workspace), crossing(workspace, split)
-    partners = _best_partners(workspace, search)
-    partners = partners.filter(found.labels.known[partners["partner"].to_numpy()])
-    covered, answer, similarity = np.zeros(len(found), bool), np.zeros(len(found)), np.zeros(len(found))
-    covered[partners["item"].to_numpy()] = True
-    similarity[partners["item"].to_numpy()] = partners["similarity"].to_numpy()
-    partner = partners["partner"].to_numpy()
-    if found.labels.values is not None:
-        votes = partners.with_columns(value=pl.col("weight") * found.labels.values[partner]).sort("item", "value")
-        votes = votes.group_by("item").agg(answer=pl.col("value").sum() / pl.col("weight").sum())
-    else:
-        votes = partners.with_columns(answer=found.labels.codes[partner], rank=found.rank[partner])
-        votes = votes.group_by("item", "answer").agg(pl.col("weight").sum(), pl.col("rank").min())
-        votes = votes.sort("weight", "rank", descending=[True, False]).unique("item", keep="first")
-    answer[votes["item"].to_numpy()] = votes["answer"].to_numpy()
-    return Lookup(partners, covered, answer if found.labels.values is not None else answer.astype(np.int32), similarity)
-
-
-def _best_partners(workspace: Workspace, search: Crossing) -> pl.DataFrame:
-    """By shared k-mers, else by homology, else by coordinates. A whole-item copy outranks a copy of one element."""
-    columns = ("item", "partner", "weight", "similarity")
-    by_place = search.links("coords").with_columns(weight=pl.lit(1, pl.UInt32), similarity="score").select(columns)
-    if not workspace.task.elements:
-        return by_place
-    enough = search.matches.filter(pl.col("shared") >= workspace.thresholds["baseline.lookup"]["min_shared"])
-    best = enough.filter(pl.col("containment") == pl.col("containment").max().over("item"))
-    best = best.select("item", "target", similarity="containment")
-    if workspace.settings.aligner != "off":
-        related = search.best(search.homologs, "score").join(best, on="item", how="anti")
-        best = pl.concat([best, related.select("item", "target", similarity=0.0)])
-    partners = best.join(_holders(workspace, search.earlier, best["target"].to_numpy()), on="target").select(columns)
-    if len(workspace.task.elements) > 1:
-        whole = search.links("exact").with_columns(weight=pl.lit(1, pl.UInt32), similarity="score").select(columns)
-        partners = pl.concat([whole, partners.join(whole, on="item", how="anti")])
-    return pl.concat([partners, by_place.join(partners, on="item", how="anti")])
-
-
-def _holders(workspace: Workspace, chosen: np.ndarray, wanted: np.ndarray) -> pl.DataFrame:
-    """For each wanted sequence, one chosen item per label and how many it stands for: its commonest labels only."""
-    found, of = items(workspace), distinct_sequences(workspace).of
-    item, element = np.nonzero(np.isin(of, wanted, kind="table") & chosen[:, None])
-    columns = {"partner": item.astype(np.int32), "target": of[item, element], "label": found.labels.text.gather(item)}
-    holders = pl.DataFrame({**columns, "rank": found.rank[item]}).sort("rank")
-    counted = holders.group_by("target", "label").agg(pl.col("partner", "rank").first(), weight=pl.len())
-    return counted.sort("weight", "rank", descending=[True, False]).group_by("target").head(16)
+@table_by("min_shared", *homologs.CRITERIA)
+def lookup(workspace: Workspace, across: Crossing) -> Lookup:
+    engine, task_items = workspace.engine, items(workspace)
+    nothing = LINK_COLUMNS.to_frame().with_columns(target=pl.lit(0), weight=pl.lit(0))
+    by_sequence: Table | pl.DataFrame = nothing
+    if task_items.width:
+        nearest = engine.query(
+            "nearest_sequences",
+            {"min_shared": workspace.criteria.min_shared},
+            item_matches=item_matches(workspace, across).select("item", "target", "shared", "containment"),
+            homology_links=links(workspace, across, HOMOLOGY) if can_link(workspace, HOMOLOGY) else nothing,
+        )
+        others = occurrences(workspace, across.others, "label")
+        by_sequence = engine.query("nearest_items", {"most": MOST_LABELS}, nearest_sequences=nearest, others=others)
+        others.discard()
+    partners = engine.query(
+        "lookup_partners",
+        whole_copies=links(workspace, across, EXACT) if task_items.width > 1 else nothing,
+        nearest_items=by_sequence,
+        interval_links=links(workspace, across, COORDS),
+    )
+    regression = "value" in task_items.table
+    described = task_items.table.select("rank", "label", "known", "code", value="value" if regression else "code")
+    partners = engine.transform(lambda rows: rows.hstack(described.take(rows["partner"])).filter("known"), partners)
+    return Lookup(partners, engine.query("lookup_answers", {"regression": regression}, lookup_partners=partners))

@@ -1,13 +1,20 @@
 """Rules that remember the training labels of a category: a chromosome, a library, or one sequence of a pair."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from seqleak.engine.tables import Frame, Table
+from seqleak.engine.workspace import Workspace
+from seqleak.items.sample import rule_sample
+from seqleak.items.table import items
+from seqleak.links.folds import folds
 from seqleak.rules import plots
-from seqleak.rules.fits import Answers, Fit, outside
+from seqleak.rules.fits import NO_FOLD, Answers, Fit
 from seqleak.rules.problems import Problem
 
 _PLOTTED = 12
@@ -15,10 +22,53 @@ _PLOTTED = 12
 
 @dataclass(frozen=True)
 class Categories:
-    members: np.ndarray  # items by elements: the category's number, or -1 for none
+    """The categories that the sampled test items have, and all the fitted items that teach something about them."""
+
+    values: pl.Series  # in order
+    members: np.ndarray  # sampled items by elements: the index of the value, or -1 for none
+    fitted: Table  # (category, fold, code, label, scaled_value)
+    scale: float  # of those values
     noun: str  # what the plot shows
     rule: str  # in words, as the subject of a sentence
-    name: Callable[[int], str] | None = None  # of a category, where people can tell them apart
+    name: Callable[[Any], str] | None = None  # of a value, where people can tell them apart
+
+    @classmethod
+    def of(
+        cls, workspace: Workspace, table: Table, noun: str, rule: str, name: Callable[[Any], str] | None = None
+    ) -> "Categories":
+        """`table` has a `category`, or null, per item or per element of an item."""
+        engine, sample, task_items = workspace.engine, rule_sample(workspace), items(workspace)
+        width = len(table) // len(task_items)
+        sampled = table.take((sample.numbers[:, None] * width + np.arange(width)).ravel())["category"]
+        values = sampled.filter(sample.test.repeat(width)).drop_nulls().unique().sort()
+        members = sampled.replace_strict(values, range(len(values)), default=-1, return_dtype=pl.Int32).fill_null(-1)
+        regression = "value" in task_items.table
+        described = task_items.table.select("split", "known", "code", "label", value="value" if regression else "code")
+        if task_items.within_test:
+            described = described.beside(folds(workspace).table)
+        largest = max(
+            engine.summarise(lambda rows: np.nanmax(np.abs(rows.to_numpy()), initial=0), described.select("value"))
+        )
+        scale = 2.0 ** min(61 - math.frexp(largest)[1], 1000)
+
+        def fitted(rows: slice) -> Frame:
+            frame = described.read(rows)[np.arange(rows.stop - rows.start).repeat(width)]
+            frame = frame.hstack(table.read(slice(rows.start * width, rows.stop * width)))
+            frame = frame.filter("known", pl.col("category").is_not_null(), split=task_items.fitted_split)
+            fold = pl.col("fold") if "fold" in frame else pl.lit(0)
+            return frame.select(
+                "category", "code", "label", fold=fold, scaled_value=(pl.col("value") * scale).cast(int)
+            )
+
+        return cls(
+            values,
+            members.to_numpy().reshape(-1, width),
+            engine.tabulate(fitted, described.slices()),
+            scale,
+            noun,
+            rule,
+            name,
+        )
 
 
 @dataclass(frozen=True)
@@ -56,35 +106,39 @@ class Memory:
         members = self.categories.members[problem.test, 0]
         sizes = np.bincount(members[members >= 0])
         largest = np.argsort(-sizes, kind="stable")[: min(_PLOTTED, np.count_nonzero(sizes))]
-        flags = {name(int(number)): members == number for number in largest}
+        flags = {name(self.categories.values[int(number)]): members == number for number in largest}
         return {"plot": plots.bars(problem, self.categories.noun, flags)} if flags else {}
 
 
 def fit_categories(problem: Problem, name: str, categories: Categories, by_majority: bool) -> list[Fit]:
     """With two classes a category answers its majority class, or else the class that it has more of than train has."""
-    size, width = int(categories.members.max()) + 2, categories.members.shape[1]
+    size = len(categories.values) + 1
+    wanted = {"category": categories.values, "number": np.arange(size - 1)}
+    counts = problem.workspace.engine.fetch(
+        "category_labels", {"label": problem.label}, members=categories.fitted, wanted=wanted
+    )
     # Taken over all folds: the mean of the other folds would run against the labels of the one left out.
-    mean = float(problem.truth.mean())
+    mean = float(problem.truth.mean() if problem.regression else problem.class_sizes[1] / problem.class_sizes.sum())
     default = mean if problem.regression else problem.class_sizes.argmax()
 
     def learn(fold: int) -> Memory:
-        used = outside(problem, fold)
-        members, truth = categories.members[problem.train[used]].ravel(), np.repeat(problem.truth[used], width)
-        members, truth = members[members >= 0], truth[members >= 0]
-        totals = np.bincount(members, minlength=size)
+        used = counts if fold == NO_FOLD else counts.filter(pl.col("fold") != fold)
+        totals = np.bincount(used["category"], used["items"], size)
         usual = np.full(size, default, float if problem.regression else np.int32)
         if problem.regression or problem.binary:
-            sums = np.bincount(members, truth, size)
+            amounts = used["total"] / categories.scale if problem.regression else used["class"] * used["items"]
+            sums = np.bincount(used["category"], amounts, size)
             strength = (sums - mean * totals) / (totals + 1)
             if problem.binary:
                 usual = np.where(2 * sums == totals, usual, 2 * sums > totals).astype(np.int32)
         else:
-            cells, counts = np.unique(members.astype(np.int64) * len(problem.classes) + truth, return_counts=True)
-            owners, classes = np.divmod(cells, len(problem.classes))
-            order = np.lexsort((-problem.class_sizes[classes], -counts, owners))
-            winners = order[np.unique(owners[order], return_index=True)[1]]
-            usual[owners[winners]] = classes[winners]
-            strength = np.bincount(owners[winners], counts[winners], size) / (totals + 1)
+            cells = used.group_by("category", "class").agg(pl.sum("items"))
+            cells = cells.with_columns(overall=problem.class_sizes[cells["class"].to_numpy()])
+            winners = cells.sort("items", "overall", "class", descending=[True, True, False]).unique(
+                "category", keep="first"
+            )
+            usual[winners["category"].to_numpy()] = winners["class"].to_numpy()
+            strength = np.bincount(winners["category"], winners["items"], size) / (totals + 1)
         return Memory(problem, categories, by_majority, usual, strength)
 
     return [Fit(name, problem, learn)]

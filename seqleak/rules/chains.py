@@ -8,7 +8,10 @@ import numpy as np
 
 from seqleak.dna.composition import count_per_sequence, word_codes
 from seqleak.dna.sequences import batch_bounds
-from seqleak.items.table import BATCH_BASES, sequence_items
+from seqleak.items.reading import BATCH_BASES
+from seqleak.items.regions import element_lengths
+from seqleak.items.sample import rule_sample
+from seqleak.items.table import sequence_items
 from seqleak.rules import plots
 from seqleak.rules.fits import NO_FOLD, Answers, Fit
 from seqleak.rules.problems import Problem
@@ -51,7 +54,8 @@ class Chains:
 
 
 def fit_chains(problem: Problem) -> list[Fit]:
-    length = sequence_items(problem.workspace).lengths.sum(dtype=np.int64) / len(problem.target)
+    lengths = element_lengths(problem.workspace)
+    length = (lengths["length"] * lengths["count"]).sum() / len(sequence_items(problem.workspace))
     size = int(np.clip(_SAMPLE_BASES / max(length, 1), _MIN_ITEMS, _MAX_ITEMS))
     sample = problem.sample(max(size, _ITEMS_PER_CLASS * len(problem.classes)))
     total = _class_words(sample, sample.train)
@@ -87,12 +91,12 @@ def _with_words(
     problem: Problem, numbers: np.ndarray, function: Callable[[np.ndarray, np.ndarray], Result]
 ) -> Iterator[Result]:
     """Apply a function to (item numbers, their 4-mer counts over all elements) in bounded batches."""
-    found = sequence_items(problem.workspace)
+    sample = rule_sample(problem.workspace)
 
     def run(part: slice) -> Result:
-        batches = (store.take(numbers[part]) for store in found.stores)
+        batches = (spans[numbers[part]].read() for spans in sample.spans)
         counts = [count_per_sequence(batch, word_codes(batch, 4), WORDS + 1) for batch in batches]
         return function(numbers[part], sum(counts[1:], counts[0])[:, :WORDS])
 
-    costs = found.lengths[numbers].sum(1) + WORDS + len(problem.classes) // 4
-    return problem.workspace.map(run, batch_bounds(costs, BATCH_BASES))
+    costs = sample.lengths[numbers].sum(1) + WORDS + len(problem.classes) // 4
+    return problem.workspace.engine.executor.map(run, batch_bounds(costs, BATCH_BASES))

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqleak.core.findings import PASS, SEVERITY, WARN, grade, mildest
+from seqleak.core.findings import PASS, SEVERITY, WARN, Levels, grade, mildest
 from seqleak.engine.workspace import Workspace, table
-from seqleak.items.stretches import fixed_stretches
+from seqleak.items.regions import fixed_regions
 from seqleak.items.table import items
 from seqleak.rules.problems import Problem, problems
 from seqleak.rules.sites import Site, SiteMatrix, class_groups
 from seqleak.stats.chance import ALPHA, hypergeometric_p
 from seqleak.stats.ratios import ratio_or_zero
 
-MIN_ON_TEST = 0.9
+SITE_MIN, MIN_ON_TEST = 0.95, 0.9  # the shares of a class that must have its site, on train and on test
+WARN_AT, FAIL_AT = 0.05, 0.25  # shares of the other items that lack it
 _MAX_CLASSES = 64
 _MIN_CLASS_ITEMS = 10  # fewer items share some site by accident
 
@@ -39,16 +40,18 @@ class DefiningSite:
 
 
 @table
-def defining_sites(workspace: Workspace) -> dict[str | None, DefiningSite]:
+def defining_sites(
+    workspace: Workspace, site_min: float = SITE_MIN, warn: float | None = WARN_AT, fail: float | None = FAIL_AT
+) -> dict[str | None, DefiningSite]:
     """Keyed by the label of each problem that has such a site."""
-    fixed_stretches(workspace)
-    return {problem.label: found for problem in problems(workspace) if (found := _find(problem))}
+    levels = {"site_min": site_min, "warn": warn, "fail": fail}
+    fixed_regions(workspace)
+    return {problem.label: site for problem in problems(workspace) if (site := _find(problem, levels))}
 
 
-def _find(problem: Problem) -> DefiningSite | None:
+def _find(problem: Problem, levels: Levels) -> DefiningSite | None:
     workspace = problem.workspace
-    levels = workspace.thresholds["construction.unmatched_site"]
-    matrix = SiteMatrix(problem, fixed_stretches(workspace))
+    matrix = SiteMatrix(problem, fixed_regions(workspace))
     classes, groups = class_groups(matrix.problem, _MAX_CLASSES)
     sizes = np.bincount(groups, minlength=len(classes) + 1)
     totals = np.append(problem.class_sizes[classes], len(problem.train) - problem.class_sizes[classes].sum())
@@ -58,12 +61,12 @@ def _find(problem: Problem) -> DefiningSite | None:
     if not len(sites):
         return None
     weights = ratio_or_zero(totals, sizes)
-    holders = np.einsum("g,gs", weights, counts)
-    elsewhere = (holders[sites] - counts[owners, sites] * weights[owners]) / (totals.sum() - totals[owners])
+    carriers = np.einsum("g,gs", weights, counts)
+    elsewhere = (carriers[sites] - counts[owners, sites] * weights[owners]) / (totals.sum() - totals[owners])
     best = np.lexsort((-counts[owners, sites] / sizes[owners], elsewhere.round(9)))[0]
     owner, site = owners[best], matrix.site(sites[best])
 
-    held = site.held_by(workspace, problem.test[problem.scored])
+    held = site.carried_by(workspace, problem.test[problem.scored])
     own = problem.test_truth == classes[owner]
     test_share = float(ratio_or_zero(held[own].sum(), own.sum()))
     lacking, others = int((~held & ~own).sum()), int((~own).sum())

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from seqleak.items.stretches import Stretch
+from seqleak.items.regions import Region
 from seqleak.rules import plots
 from seqleak.rules.fits import NO_FOLD, Answers, Fit, class_table, cut_scores, outside
 from seqleak.rules.problems import Problem
@@ -27,7 +27,7 @@ class MotifTable:
     def answer(self, numbers: np.ndarray) -> Answers:
         cells = np.zeros(len(numbers), np.uint8)
         for site in self.sites:
-            cells = 2 * cells + site.held_by(self.problem.workspace, numbers)
+            cells = 2 * cells + site.carried_by(self.problem.workspace, numbers)
         return self.answers.of(cells)
 
     def describe(self) -> str:
@@ -38,13 +38,13 @@ class MotifTable:
 
     def evidence(self, fit: Fit) -> dict[str, Any]:
         workspace = self.problem.workspace
-        held = {site.describe(workspace): site.held_by(workspace, self.problem.test) for site in self.sites}
+        held = {site.describe(workspace): site.carried_by(workspace, self.problem.test) for site in self.sites}
         plot = {"plot": plots.bars(self.problem, "site", held)} if held else {}
         return {"features": [site.evidence(workspace) for site in self.sites], **plot}
 
 
-def fit_motifs(problem: Problem, stretches: list[Stretch]) -> list[Fit]:
-    matrix = SiteMatrix(problem, stretches)
+def fit_motifs(problem: Problem, regions: list[Region]) -> list[Fit]:
+    matrix = SiteMatrix(problem, regions)
     sample = matrix.problem
     classes, groups = class_groups(sample, _CELLS)
     choosing, weights = groups < len(classes), sample.weights[classes]

@@ -1,4 +1,4 @@
-"""What a rule has to predict, and from which items it may learn."""
+"""What a rule has to predict, and from which items it may learn. Items go by their position in the rule sample."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from seqleak.core.findings import Skip
 from seqleak.dna.hashing import mix
 from seqleak.dna.sequences import ranks_within
 from seqleak.engine.workspace import Workspace, table
+from seqleak.items.sample import class_quotas, rule_sample, training_seed
 from seqleak.items.table import items
 from seqleak.links.folds import folds
 
@@ -27,6 +28,7 @@ class Problem:
     train: np.ndarray  # numbers of the labelled fitted items, in an order that their content decides
     weights: np.ndarray  # per class, how many items each one in `train` stands for
     label: str | None = None  # multi-label only
+    is_subsample: bool = False
 
     @property
     def regression(self) -> bool:
@@ -46,7 +48,7 @@ class Problem:
 
     @cached_property
     def fold(self) -> np.ndarray:
-        return folds(self.workspace).fold[self.train]
+        return sampled_folds(self.workspace)[self.train]
 
     @cached_property
     def class_sizes(self) -> np.ndarray:
@@ -82,15 +84,17 @@ class Problem:
         if self.regression:
             return replace(self, train=self.train[:size])
         sizes = np.bincount(self.truth, minlength=len(self.classes))
-        quotas = np.minimum(sizes, np.ceil(size / 2 * (sizes / sizes.sum() + 1 / np.count_nonzero(sizes)))).astype(int)
+        quotas = np.minimum(sizes, class_quotas(sizes if self.is_subsample else self.class_sizes, size))
         by_class = np.argsort(self.truth.astype(np.int16), kind="stable")
         kept = np.sort(by_class[np.repeat(np.cumsum(sizes) - sizes, quotas) + ranks_within(quotas)])
-        return replace(self, train=self.train[kept], weights=self.weights * sizes / np.maximum(quotas, 1))
+        weights = self.weights * sizes / np.maximum(quotas, 1)
+        return replace(self, train=self.train[kept], weights=weights, is_subsample=True)
 
 
 def problems(workspace: Workspace, regression: bool = False) -> Iterator[Problem]:
     """Each problem that has something to learn and to test. Raises Skip when there is none."""
-    labels = items(workspace).labels
+    sample = rule_sample(workspace)
+    labels = sample.labels
     if labels.kind == "none":
         raise Skip("The task has no labels.")
     if not _test_items(workspace)[1].any():
@@ -106,7 +110,7 @@ def problems(workspace: Workspace, regression: bool = False) -> Iterator[Problem
         )
     else:
         target = labels.codes if labels.values is None else labels.values
-        candidates = iter([Problem(workspace, labels.classes, target, train, np.ones(len(labels.classes)))])
+        candidates = iter([Problem(workspace, labels.classes, target, train, sample.class_weights)])
     learnable = False
     for problem in candidates:
         if _varies(problem.truth) and _varies(problem.test_truth):
@@ -123,13 +127,18 @@ def _varies(values: np.ndarray) -> bool:
 
 
 @table
+def sampled_folds(workspace: Workspace) -> np.ndarray:
+    return folds(workspace).table.column("fold", rule_sample(workspace).numbers)
+
+
+@table
 def _training_order(workspace: Workspace) -> np.ndarray:
-    found = items(workspace)
-    numbers = np.flatnonzero(found.fitted & found.labels.known)
-    return numbers[np.argsort(mix(found.key[numbers], salt=workspace.settings.seed + 17))]
+    sample = rule_sample(workspace)
+    numbers = np.flatnonzero(sample.fitted & sample.labels.known)
+    return numbers[np.argsort(mix(sample.key[numbers], training_seed(workspace)))]
 
 
 @table
 def _test_items(workspace: Workspace) -> tuple[np.ndarray, np.ndarray]:
-    found = items(workspace)
-    return np.flatnonzero(found.test), found.labels.known[found.test]
+    sample = rule_sample(workspace)
+    return np.flatnonzero(sample.test), sample.labels.known[sample.test]

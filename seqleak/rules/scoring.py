@@ -3,9 +3,12 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from seqleak.core.findings import Rule, Skip
+from seqleak.core.settings import TEST
 from seqleak.engine.workspace import Workspace, table
+from seqleak.items.sample import rule_sample
 from seqleak.items.table import items
 from seqleak.stats.intervals import Interval, correlation_interval
 from seqleak.stats.scores import Margins, auroc, auroc_interval, bootstrap, pearson
@@ -21,18 +24,18 @@ def task_metric(workspace: Workspace) -> str:
 
 def can_score(workspace: Workspace) -> bool:
     """Whether some test item has one class or one value to be compared with."""
-    found = items(workspace)
-    return found.labels.kind in ("classification", "regression") and bool(found.labels.known[found.test].any())
+    task_items = items(workspace)
+    return task_items.labels.kind in ("classification", "regression") and bool(task_items.count(split=TEST, known=True))
 
 
 @table
 def default_answer(workspace: Workspace) -> float:
     """The majority class of the fitted items, or their mean for regression: the answer that knows nothing."""
-    found = items(workspace)
-    fitted = found.fitted & found.labels.known
-    if found.labels.values is not None:
-        return float(np.sort(found.labels.values[fitted]).mean()) if fitted.any() else 0.0
-    return int(np.bincount(found.labels.codes[fitted], minlength=1).argmax())
+    sample = rule_sample(workspace)
+    fitted = sample.fitted & sample.labels.known
+    if sample.labels.values is not None:
+        return float(np.sort(sample.labels.values[fitted]).mean()) if fitted.any() else 0.0
+    return int(sample.of.class_sizes(pl.col("split") == sample.of.fitted_split).argmax())
 
 
 def metric_value(metric: str, truth: np.ndarray, predicted: np.ndarray, score: np.ndarray | None = None) -> float:
@@ -52,10 +55,10 @@ def labelled_answers(workspace: Workspace, rule: Rule) -> tuple[np.ndarray, np.n
     """The truth, the prediction and the score of the test items that have a label."""
     if not can_score(workspace):
         raise Skip("A rule is scored on test items with one class or one value each, and there are none.")
-    found = items(workspace)
-    labels = found.labels
-    known = labels.known[found.test]
-    truth = (labels.codes if labels.values is None else labels.values)[found.test][known]
+    sample = rule_sample(workspace)
+    labels = sample.labels
+    known = labels.known[sample.test]
+    truth = (labels.codes if labels.values is None else labels.values)[sample.test][known]
     binary = labels.kind == "classification" and len(labels.classes) == 2
     return truth, rule.predicted[known], rule.score[known] if binary and rule.score is not None else None
 

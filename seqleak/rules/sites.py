@@ -8,8 +8,9 @@ import numpy as np
 
 from seqleak.dna.sequences import encode
 from seqleak.engine.workspace import Workspace
-from seqleak.items.stretches import NO_BASE, Stretch
-from seqleak.items.table import BATCH_BASES, items
+from seqleak.items.reading import BATCH_BASES
+from seqleak.items.regions import NO_BASE, Region
+from seqleak.items.sample import rule_sample
 from seqleak.rules.problems import Problem
 
 WORDS = ["".join(word) for k in (1, 2, 3) for word in product("ACGT", repeat=k)]
@@ -25,29 +26,29 @@ _BEGINS_WITH = (np.arange(_TRIPLES, dtype=np.uint8)[:, None] - _LOWEST < _SPAN).
 @dataclass(frozen=True)
 class Site:
     word: str
-    stretch: Stretch
+    region: Region
 
-    def held_by(self, workspace: Workspace, numbers: np.ndarray) -> np.ndarray:
-        return (self.stretch.read(items(workspace), numbers) == encode(self.word.encode())).all(1)
+    def carried_by(self, workspace: Workspace, numbers: np.ndarray) -> np.ndarray:
+        return (self.region.read(rule_sample(workspace), numbers) == encode(self.word.encode())).all(1)
 
     def describe(self, workspace: Workspace) -> str:
-        return f"{self.word} at {self.stretch.place(workspace.task.elements)}"
+        return f"{self.word} at {self.region.describe(workspace.task.elements)}"
 
     def evidence(self, workspace: Workspace) -> dict[str, Any]:
-        where = self.stretch
+        where = self.region
         element = workspace.task.elements[where.element]
         return {"k": len(self.word), "kmer": self.word, "pos": where.offset, "origin": where.origin, "element": element}
 
 
 class SiteMatrix:
-    """Every site of some stretches, in a bounded sample of the training items. Sites count by place, then word."""
+    """Every site of some regions, in a bounded sample of the training items. Sites count by place, then word."""
 
-    def __init__(self, problem: Problem, stretches: list[Stretch]) -> None:
-        self.stretches = stretches
-        self.problem = problem.sample(min(_SAMPLE_ITEMS, _SAMPLE_BASES // sum(part.width for part in stretches)))
+    def __init__(self, problem: Problem, regions: list[Region]) -> None:
+        self.regions = regions
+        self.problem = problem.sample(min(_SAMPLE_ITEMS, _SAMPLE_BASES // sum(part.width for part in regions)))
         blocks = []
-        for stretch in stretches:
-            bases = stretch.read(items(problem.workspace), self.problem.train).T
+        for region in regions:
+            bases = region.read(rule_sample(problem.workspace), self.problem.train).T
             bases = np.pad(np.ascontiguousarray(bases), ((0, 2), (0, 0)), constant_values=NO_BASE)
             blocks.append(bases[:-2] * 25 + bases[1:-1] * 5 + bases[2:])
         self._triples = np.concatenate(blocks)  # places by items
@@ -72,11 +73,11 @@ class SiteMatrix:
 
     def site(self, number: int) -> Site:
         place, word = divmod(int(number), len(WORDS))
-        for stretch in self.stretches:
-            if place < stretch.width:
+        for region in self.regions:
+            if place < region.width:
                 break
-            place -= stretch.width
-        return Site(WORDS[word], stretch.part(place, len(WORDS[word])))
+            place -= region.width
+        return Site(WORDS[word], region.part(place, len(WORDS[word])))
 
 
 def class_groups(problem: Problem, count: int) -> tuple[np.ndarray, np.ndarray]:

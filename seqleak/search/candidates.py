@@ -1,6 +1,6 @@
 """Pairs of sequences that share keys of an index, at a cost that no family of relatives can make quadratic."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,76 +10,92 @@ import numpy as np
 import polars as pl
 
 from seqleak.engine.database import Database
-from seqleak.engine.shuffle import Columns, Shard, bucket_count, deal, discard, read_bucket, select, write_shard
+from seqleak.engine.selection import Selection
+from seqleak.engine.shuffle import Shard, arrays, bucket_count, discard, partition, read_bucket, select, write_shard
+from seqleak.engine.tables import Frame, Table
 from seqleak.engine.workspace import Workspace
-from seqleak.items.sequences import distinct_sequences
+from seqleak.items.sequences import LENGTH, distinct_sequences
 from seqleak.search.postings import Index
 
 # Fewer partners are tried per key when a search would yield more hits than the larger of these allows.
 HITS_PER_POSTING = 1
 FREE_HITS = 3_000_000
 PART_HITS = 400_000  # voted on together
+_QUERY, _TARGET = 1, 2  # the bits of a sequence's role
 
 
 @dataclass(frozen=True)
 class Search:
-    """Which sequences to pair. Arrays have one entry per sequence."""
+    """Which of the distinct sequences to pair. Partners are found for each owner: the queries, or else the targets."""
 
-    queries: np.ndarray
-    targets: np.ndarray
-    per_target: bool = False  # find partners for every target, rather than for every query
-    group: np.ndarray | None = None  # pairs within a group are of no interest
+    queries: Selection
+    targets: Selection
+    per_target: bool = False
+    exhaustive: bool = False  # whether an owner with a copy or a first relative is still searched for more
+    groups: Table | None = None  # a `group` per sequence; pairs within one are of no interest
 
-    def among(self, queries: np.ndarray | bool = True, targets: np.ndarray | bool = True) -> "Search":
-        return replace(self, queries=self.queries & queries, targets=self.targets & targets)
+    def among(self, queries: Selection, targets: Selection | None = None) -> "Search":
+        return replace(self, queries=self.queries & queries, targets=self.targets & (targets or Selection(0)))
 
-    def without(self, owners: np.ndarray) -> "Search":
-        """The search for all owners but those with the given numbers."""
-        left = np.ones(len(self.queries), bool)
-        left[owners] = False
-        return self.among(targets=left) if self.per_target else self.among(queries=left)
+    def without(self, workspace: Workspace, pairs: Table) -> "Search":
+        """The search for all owners but those that the pairs have settled."""
+        if self.exhaustive or not len(pairs):
+            return self
+        left = ~Selection.named_by(workspace.engine, pairs, self.owner, self.queries.length)
+        return self.among(Selection(0), left) if self.per_target else self.among(left)
 
     @property
     def owner(self) -> str:
-        """The side that partners are found for."""
         return "target" if self.per_target else "query"
 
-    @property
-    def owners(self) -> np.ndarray:
-        return self.targets if self.per_target else self.queries
+
+def searched_once(workspace: Workspace, what: tuple[Any, ...], search: Search, run: Callable[[], Table]) -> Table:
+    """The result of a search, kept by its content: a re-audit gets it from the run that made the split."""
+    engine, distinct = workspace.engine, distinct_sequences(workspace)
+    content = distinct.digest, search.queries.digest(engine), search.targets.digest(engine)
+    return engine.cache.once((*what, *content, search.per_target, search.exhaustive), run)
 
 
 def find_candidates(
-    workspace: Workspace, index: Index, search: Search, vote: str, values: Mapping[str, Any], sizes: np.ndarray
-) -> pl.DataFrame | None:
+    workspace: Workspace, index: Index, search: Search, vote: str, values: Mapping[str, Any], size: str
+) -> Table | None:
     """Join the index with itself, then let sql/<vote>.sql choose among the hits; None when there are none.
 
-    The hits that it sees carry `sizes` of both sequences.
+    The hits that it sees carry the `size` column of both sequences. Each part of the result has whole owners.
     """
-    if not (index.buckets and search.queries.any() and search.targets.any()):
+    engine, distinct = workspace.engine, distinct_sequences(workspace)
+    if not index.buckets:
         return None
-    folder = workspace.new_path("hits")
-    folder.mkdir()
-    database = workspace.bucket_database
-    lengths = distinct_sequences(workspace).store.lengths
-    postings = index.postings * lengths[search.owners].sum() / lengths.sum()
-    allowed = max(HITS_PER_POSTING * postings, FREE_HITS)
-    max_df = workspace.settings.max_df
+    roles = engine.tabulate(partial(_roles, search), distinct.table.slices(1 << 20)).beside(distinct.table)
+    is_query, is_target = ((pl.col("role") & bit) > 0 for bit in (_QUERY, _TARGET))
+    owned = (is_target if search.per_target else is_query) * LENGTH
+    totals = engine.totals(roles, queries=is_query, targets=is_target, owned=owned)
+    if not (totals["queries"] and totals["targets"]):
+        return None
+    postings = index.postings * totals["owned"] / distinct.total(LENGTH)
+    allowed, max_df = max(HITS_PER_POSTING * postings, FREE_HITS), workspace.settings.max_df
     parts = bucket_count(min(allowed, index.pairs, postings * max_df), PART_HITS)
-    join = _Join(database, search, lengths, index.span, max_df, int(allowed / len(index.buckets)), parts, folder)
-    files = [shard for shard in workspace.distribute(join.run, index.buckets) if shard]
-    if not files:
+    budget, folder = int(allowed / len(index.buckets)), engine.scratch.new_folder("hits")
+    join = _Join(engine.task_database, search, roles, index.span, max_df, budget, parts, folder)
+    shards = [shard for shard in engine.executor.distribute(join.run, index.buckets) if shard]
+    if not shards:
         return None
-    chosen = workspace.distribute(partial(_vote, database, files, vote, values, sizes, search.owner), range(parts))
-    discard(files)
-    return pl.concat(chosen)
+    values = {**values, "per_target": search.per_target}
+    sizes = distinct.table.select(size=size)
+    chosen = engine.tabulate(partial(_vote, engine.task_database, shards, vote, values, sizes), range(parts))
+    discard(shards)
+    return chosen
+
+
+def _roles(search: Search, rows: slice) -> Frame:
+    return {"role": search.queries.flags(rows) * np.uint8(_QUERY) + search.targets.flags(rows) * np.uint8(_TARGET)}
 
 
 @dataclass(frozen=True)
 class _Join:
     database: Database
     search: Search
-    lengths: np.ndarray
+    sequences: Table  # with the role of each
     span: int
     max_df: int
     budget: int
@@ -87,36 +103,30 @@ class _Join:
     folder: Path
 
     def run(self, bucket: Shard) -> Shard | None:
-        postings: Columns = read_bucket([bucket])
+        postings = arrays(read_bucket([bucket]))
+        postings["role"] = self.sequences.column("role", postings["sequence"])
+        step = -1 if self.search.per_target else 1
+        owner_bit, partner_bit = (_QUERY, _TARGET)[::step]
         owned = np.zeros(postings["run"][-1] + 1, bool)
-        owned[postings["run"][self.search.owners.take(postings["sequence"])]] = True
+        owned[postings["run"][(postings["role"] & owner_bit) > 0]] = True
         if not owned.any():
             return None
-        postings = select(postings, owned.take(postings["run"]))
-        run, sequence = postings["run"], postings["sequence"]
-        sides = [self.search.queries.take(sequence), self.search.targets.take(sequence)]
-        groups = sequence if self.search.group is None else self.search.group.take(sequence)
+        run, sequence, site, role = select(postings, owned.take(postings["run"])).values()
+        group = sequence if self.search.groups is None else self.search.groups.column("group", sequence)
         mixed = np.zeros(run[-1] + 1, bool)
-        mixed[run[1:][(run[1:] == run[:-1]) & (groups[1:] != groups[:-1])]] = True
-        step = -1 if self.search.per_target else 1
-        is_owner, is_partner = (side & mixed.take(run) for side in sides[::step])
+        mixed[run[1:][(run[1:] == run[:-1]) & (group[1:] != group[:-1])]] = True
+        is_owner, is_partner = (((role & bit) > 0) & mixed.take(run) for bit in (owner_bit, partner_bit))
         blocks = _blocks(run, is_owner, is_partner, self.max_df, self.budget)
         if not len(blocks[0][0]):
             return None
         queries, targets = (
-            {
-                "block": block,
-                "sequence": sequence.take(rows),
-                "grp": groups.take(rows),
-                "place": postings["place"].take(rows),
-            }
+            {"block": block, "sequence": sequence.take(rows), "family": group.take(rows), "site": site.take(rows)}
             for rows, block in blocks[::step]
         )
-        queries["last_place"] = self.lengths.take(queries["sequence"]) - self.span
-        found = self.database.query("hits", queries=queries, targets=targets)
-        hits = {column.name: column.to_numpy() for column in found}
-        dealt = deal(hits, hits[self.search.owner] % self.parts, self.parts)
-        return write_shard(self.folder / bucket.path.name, dealt)
+        queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.span)
+        hits = self.database.query("hits", queries=queries, targets=targets)
+        part = hits[self.search.owner].to_numpy().astype(np.int64) * self.parts // len(self.sequences)
+        return write_shard(self.folder, partition(hits, part, self.parts))
 
 
 def _blocks(
@@ -135,6 +145,7 @@ def _blocks(
     while whole > 2 and by_size @ np.where(sizes <= whole, sizes, width) > budget:
         whole, width = (whole, max(width // 4, 2)) if width > max(whole // 16, 2) else (max(whole // 2, 2), width)
     live = ((owners > 0) & (partners > 0)).take(run)
+    # A block is numbered by the partners of all earlier runs, plus its position in its run, so no two share a number.
     first = np.cumsum(partners) - partners
     seen = np.cumsum(is_partner) - is_partner
     result = []
@@ -146,20 +157,14 @@ def _blocks(
         size = partners.take(its_run[long])
         # Each run shifts its cuts differently, so that neighbours parted by one key meet at another.
         rank = (np.minimum(seen.take(rows[long]) - block[long], size - 1) + its_run[long] % width) % size
-        block[long] += rank * -(-size // width) // size
+        block[long] += (rank * -(-size // width)) // size  # of ceil(size / width) blocks
         result.append((rows, block.astype(np.int32)))
     return result
 
 
 def _vote(
-    database: Database,
-    files: list[Shard],
-    vote: str,
-    values: Mapping[str, Any],
-    sizes: np.ndarray,
-    owner: str,
-    part: int,
+    database: Database, shards: list[Shard], vote: str, values: Mapping[str, Any], sizes: Table, part: int
 ) -> pl.DataFrame:
-    hits: Columns = read_bucket(files, part)
-    extra = {"query_size": sizes.take(hits["query"]), "target_size": sizes.take(hits["target"])}
-    return database.query(vote, {**values, "per_target": owner == "target"}, hits={**hits, **extra})
+    hits = read_bucket(shards, part)
+    hits = hits.with_columns(**{f"{side}_size": sizes.column("size", hits[side]) for side in ("query", "target")})
+    return database.query(vote, values, hits=hits)

@@ -7,16 +7,17 @@ import polars as pl
 
 from seqleak.dna.align import best_alignments, edit_distances, significant_score
 from seqleak.dna.sequences import Sequences, batch_bounds
-from seqleak.engine.store import Store
+from seqleak.engine.store import Spans
+from seqleak.items.sequences import Distinct
 
-HOMOLOG = {
+HOMOLOG_COLUMNS = {
     "query": pl.Int32,
     "target": pl.Int32,
     "identity": pl.Float64,
     "cover": pl.Float64,
     "score": pl.Float64,
     "reverse": pl.Boolean,
-    "offset": pl.Int32,
+    "diagonal": pl.Int32,
 }
 FLANK = 24  # bases on each side of a seed that are compared without gaps
 FIRST_REACH = 64  # bases of the first gapped extension; each further one is four times as long
@@ -24,15 +25,14 @@ FIRST_REACH = 64  # bases of the first gapped extension; each further one is fou
 
 @dataclass(frozen=True)
 class Aligner:
-    store: Store
-    core: np.ndarray
+    distinct: Distinct
     identity: float
     cover: float
     searched_bases: float
     seed_span: int
 
     def align(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        """HOMOLOG for the (query, target, reverse, diagonal) that pass. Seeds add their votes and places."""
+        """HOMOLOG_COLUMNS for the (query, target, reverse, diagonal) that pass. Seeds add their votes and positions."""
         pairs = self._with_overlap(candidates)
         if "anchor" in pairs:
             pairs, reach = self._near_seed(pairs), FIRST_REACH
@@ -41,26 +41,29 @@ class Aligner:
         else:
             pairs = pairs.with_columns(anchor=(pl.col("start") + pl.col("end")) // 2)
         parts = batch_bounds((pairs["end"] - pairs["start"]).to_numpy(), 1 << 22)
-        return pl.concat([pl.DataFrame(schema=HOMOLOG), *(self._aligned(pairs[part]) for part in parts)])
+        return pl.concat([pl.DataFrame(schema=HOMOLOG_COLUMNS), *(self._aligned(pairs[part]) for part in parts)])
 
     def _with_overlap(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """Add where the query's own bases face the target, and how many of them must align."""
-        query, target, reverse, diagonal = (
-            pairs[name].to_numpy() for name in ("query", "target", "reverse", "diagonal")
-        )
-        core = self.core[query]
-        core = np.where(reverse[:, None], self.store.lengths[query, None] - core[:, ::-1], core)
-        own = core[:, 1] - core[:, 0]
+        """Add where both are stored, where the query's core faces the target, and how much of it must align."""
+        queries = self.distinct.table.select("address", "length", "core_start", "core_length").take(pairs["query"])
+        address, length, core_start, own = (column.to_numpy() for column in queries)
+        targets, diagonal = self.distinct.spans(pairs["target"]), pairs["diagonal"].to_numpy()
+        core_start = np.where(pairs["reverse"], length - core_start - own, core_start)
         return pairs.with_columns(
-            start=np.maximum(core[:, 0], -diagonal),
-            end=np.minimum(core[:, 1], self.store.lengths[target] - diagonal),
+            query_address=address,
+            query_length=length,
+            target_address=targets.addresses,
+            start=np.maximum(core_start, -diagonal),
+            end=np.minimum(core_start + own, targets.lengths - diagonal),
             own=own,
             needed=np.ceil(self.cover * own).clip(1).astype(np.int32),
         ).filter(pl.col("end") - pl.col("start") >= pl.col("needed"))
 
     def _facing(self, pairs: pl.DataFrame, starts: np.ndarray, lengths: np.ndarray) -> tuple[Sequences, Sequences]:
-        queries = self.store.cut_oriented(pairs["query"].to_numpy(), starts, lengths, pairs["reverse"].to_numpy())
-        return queries, self.store.cut(pairs["target"].to_numpy(), starts + pairs["diagonal"].to_numpy(), lengths)
+        store = self.distinct.store
+        queries = Spans(store, pairs["query_address"].to_numpy(), pairs["query_length"].to_numpy())
+        targets = store.cut((pairs["target_address"] + pairs["diagonal"]).to_numpy() + starts, lengths)
+        return queries.cut(starts, lengths, pairs["reverse"].to_numpy()), targets
 
     def _near_seed(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Drop a diagonal of one or two seeds unless the bases around them agree well beyond chance."""
@@ -98,7 +101,5 @@ class Aligner:
         ]
         identity, width, score = (np.concatenate(column) for column in zip(*results, strict=True))
         passed = (identity > 0) & (score >= significant_score(pairs["own"].to_numpy(), self.searched_bases))
-        hits = pairs.with_columns(
-            identity=identity, cover=width / pairs["own"].to_numpy(), score=score, offset="diagonal"
-        ).filter(passed)
-        return hits.select(pl.col(name).cast(kind) for name, kind in HOMOLOG.items())
+        hits = pairs.with_columns(identity=identity, cover=width / pairs["own"].to_numpy(), score=score).filter(passed)
+        return hits.select(pl.col(name).cast(kind) for name, kind in HOMOLOG_COLUMNS.items())

@@ -1,162 +1,140 @@
 """Diverged relatives: spaced seeds are joined to find diagonals, and the best of those are aligned."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from seqleak.dna.align import MATCH_SCORE, significant_score
-from seqleak.dna.hashing import combine
+from seqleak.dna.align import MATCH_SCORE
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import Sequences, batch_bounds
+from seqleak.engine.selection import Selection
+from seqleak.engine.shuffle import bucket_count
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
-from seqleak.items.sequences import distinct_sequences
-from seqleak.items.table import BATCH_BASES
+from seqleak.items.reading import BATCH_BASES
+from seqleak.items.sequences import CORE_LENGTH, LENGTH, distinct_sequences
+from seqleak.items.table import spans_of
 from seqleak.search.aligners import align
 from seqleak.search.candidates import Search, find_candidates
-from seqleak.search.diagonals import HOMOLOG, Aligner
-from seqleak.search.matches import copies
+from seqleak.search.diagonals import HOMOLOG_COLUMNS, Aligner
+from seqleak.search.matches import PAIR_BASES, copies
+from seqleak.search.plan import SEEDS_PER_SEQUENCE, seed_plan
 from seqleak.search.postings import Index, seed_index
 
-HALF_PATTERNS = ("1101110101110111", "1110100110110111")  # a seed is the start of one, a middle base and the mirror
-TWO_SEED_BASES = 5_000_000  # a task up to this size is searched with both
+CRITERIA = ("homolog_id", "homolog_cov")
 CLOSE_MATCH = 0.3
-UNSAMPLED_BASES = 20_000_000
-SAMPLED_PER_SEQUENCE = 100
 DIAGONALS = 4_000_000  # shared out among the queries, within the bounds below
 FEWEST_DIAGONALS, MOST_DIAGONALS = 24, 256
-CHUNK_DIAGONALS = 100_000
-REMEMBERED_DIAGONALS = 3_000_000
-
-
-def spaced_seed(weight: int, half_pattern: str) -> Seed:
-    end = [place for place, care in enumerate(half_pattern) if care == "1"][weight // 2 - 1] + 1
-    return Seed(half_pattern[:end] + str(weight % 2) + half_pattern[:end][::-1])
-
-
-@dataclass(frozen=True)
-class SeedPlan:
-    seeds: tuple[Seed, ...]
-    scale: int  # one seed in this many is indexed
-    searched_bases: float
-    searchable: np.ndarray  # per sequence: whether even a perfect match would be significant
-
-
-@table
-def seed_plan(workspace: Workspace) -> SeedPlan:
-    distinct = distinct_sequences(workspace)
-    own = distinct.core[:, 1] - distinct.core[:, 0]
-    # Rounded, so that dropping a few items seldom changes what counts as a hit.
-    bases = 2.0 ** np.ceil(np.log2(max(own.sum(), 1)))
-    searchable = MATCH_SCORE * own >= significant_score(own, bases)
-    # A seed then matches by chance less than once in two, however large the task.
-    weight = int(np.clip(np.ceil(np.log2(4 * bases) / 2), 10, 20))
-    seeds = tuple(spaced_seed(weight, half) for half in HALF_PATTERNS[: 2 if own.sum() <= TWO_SEED_BASES else 1])
-    scale = 1
-    if searchable.any():
-        scale = min(np.quantile(own[searchable], 0.05) // SAMPLED_PER_SEQUENCE, own.sum() // UNSAMPLED_BASES + 1)
-    return SeedPlan(seeds, int(np.clip(scale, 1, 64)), bases, searchable)
+PART_DIAGONALS = 100_000  # aligned by one task
 
 
 @table
 def spaced_seed_index(workspace: Workspace, seed: Seed) -> Index:
-    plan, distinct = seed_plan(workspace), distinct_sequences(workspace)
-    too_short = plan.searchable & (distinct.store.lengths < plan.scale * SAMPLED_PER_SEQUENCE // 2)
-    return seed_index(workspace, seed, plan.scale, too_short)
-
-
-@table
-def aligner(workspace: Workspace) -> Aligner:
-    distinct, levels = distinct_sequences(workspace), workspace.thresholds["overlap.homology"]
     plan = seed_plan(workspace)
-    identity, cover = levels["homolog_id"] / 100, levels["homolog_cov"]
-    return Aligner(distinct.store, distinct.core, identity, cover, plan.searched_bases, plan.seeds[0].span)
+    return seed_index(workspace, seed, plan.scale, plan.searchable & (plan.scale * SEEDS_PER_SEQUENCE // 2 > LENGTH))
+
+
+def aligner(workspace: Workspace) -> Aligner:
+    plan, criteria = seed_plan(workspace), workspace.criteria
+    identity, cover = criteria.homolog_id / 100, criteria.homolog_cov
+    return Aligner(distinct_sequences(workspace), identity, cover, plan.searched_bases, plan.seeds[0].span)
 
 
 def homolog_candidates(
     workspace: Workspace, search: Search, most: int = MOST_DIAGONALS, min_votes: int = 1
-) -> pl.DataFrame | None:
-    """Diagonals to align, with their `place` among those of their owner."""
-    plan, distinct = seed_plan(workspace), distinct_sequences(workspace)
-    search = search.among(plan.searchable, plan.searchable)
-    if not search.owners.any():
+) -> Table | None:
+    """Diagonals to align, with their `choice` among those of their owner. Each part has whole owners."""
+    engine, plan, distinct = workspace.engine, seed_plan(workspace), distinct_sequences(workspace)
+    search = search.among(distinct.where(plan.searchable), distinct.where(plan.searchable))
+    if not (search.targets if search.per_target else search.queries).count(engine):
         return None
-    lengths, own = distinct.store.lengths, distinct.core[:, 1] - distinct.core[:, 0]
+    sizes = distinct.table.select("length", "core_length")
+    least_core = engine.executor.distribute(
+        lambda rows: (
+            sizes.read(rows).select(CORE_LENGTH / LENGTH).to_numpy()[search.queries.flags(rows)].min(initial=1)
+        ),
+        sizes.slices(),
+    )
     values = {
         "keep": min(most, int(np.clip(DIAGONALS // len(distinct), FEWEST_DIAGONALS, MOST_DIAGONALS))),
         "min_votes": min_votes,
-        "min_overlap": aligner(workspace).cover * float((own / lengths)[search.queries].min(initial=1)),
+        "min_overlap": workspace.criteria.homolog_cov * float(min(least_core)),
     }
     indexes = [spaced_seed_index(workspace, seed) for seed in plan.seeds]
-    found = [find_candidates(workspace, index, search, "seed_candidates", values, lengths) for index in indexes]
-    frames = [frame for frame in found if frame is not None]
-    if len(frames) < 2:
-        return next(iter(frames), None)
+    proposed = [find_candidates(workspace, index, search, "seed_candidates", values, "length") for index in indexes]
+    if not any(proposed):
+        return None
+    candidates, owner, sequences = Table.concat(list(filter(None, proposed))), search.owner, len(distinct)
+    buckets = max(bucket_count(len(candidates), PART_DIAGONALS), min(engine.budget.threads, len(candidates) // 500))
+    by_owner = engine.by_bucket(
+        lambda _, rows: _each_diagonal_once(rows) if len(indexes) > 1 else rows,
+        candidates,
+        lambda rows: rows[owner].to_numpy().astype(np.int64) * buckets // sequences,
+        buckets,
+    )
+    candidates.discard()
+    return by_owner
+
+
+def _each_diagonal_once(candidates: pl.DataFrame) -> pl.DataFrame:
     diagonal = ["query", "target", "reverse", "diagonal"]
-    return pl.concat(frames).sort(*diagonal, "place", "anchor").unique(diagonal, keep="first", maintain_order=True)
+    ordered = candidates.sort(*diagonal, "choice", "anchor", "votes", "first_seed")
+    return ordered.unique(diagonal, keep="first", maintain_order=True)
 
 
-def align_candidates(workspace: Workspace, candidates: pl.DataFrame) -> pl.DataFrame:
-    """HOMOLOG for the candidates that are homologous."""
-    size = min(CHUNK_DIAGONALS, len(candidates) // workspace.settings.threads + 500)
-    query, target = candidates["query"].to_numpy(), candidates["target"].to_numpy()
-    store = distinct_sequences(workspace).store
-    chunks = [candidates[chunk] for chunk in store.pair_chunks(query, target, np.ones(len(query), int), size)]
-    return pl.concat([pl.DataFrame(schema=HOMOLOG), *workspace.distribute(aligner(workspace).align, chunks)])
-
-
-@table
-def failed_diagonals(workspace: Workspace) -> list[np.ndarray]:
-    """Hashes of candidates that did not align. A resplit searches again after each change, and meets most of them."""
-    return [np.zeros(0, np.uint64)]
-
-
-def _align_untried(workspace: Workspace, candidates: pl.DataFrame) -> pl.DataFrame:
-    failed = failed_diagonals(workspace)
-    if len(candidates) + len(failed[0]) > REMEMBERED_DIAGONALS:
-        return align_candidates(workspace, candidates)
-    keys = combine(*(column.to_numpy() for column in candidates.drop("place")))
-    untried = ~pl.Series(keys).is_in(pl.Series(failed[0]).implode()).to_numpy()
-    hits = align_candidates(workspace, candidates.filter(untried))
-    failed[0] = np.append(failed[0], keys[untried & ~np.isin(candidates["query"].to_numpy(), hits["query"].to_numpy())])
-    return hits
-
-
-def find_homologs(workspace: Workspace, search: Search, matches: pl.DataFrame) -> pl.DataFrame:
-    """HOMOLOG for at least one hit of each owner that has any, and for its best hit as a rule.
+def find_homologs(workspace: Workspace, search: Search, matches: Table) -> Table:
+    """HOMOLOG_COLUMNS for at least one hit of each owner that has any, and for its best hit as a rule.
 
     `matches` are the search's k-mer matches. The close ones are aligned first, which spares their owners the seeds.
     """
-    core, plan = distinct_sequences(workspace).core, seed_plan(workspace)
-    exact = copies(workspace, search.among(queries=plan.searchable))
-    own = pl.Series(MATCH_SCORE * np.diff(core[exact["query"].to_numpy()]).ravel(), dtype=pl.Float64)
-    found = [exact.select("query", "target", identity=1.0, cover=1.0, score=own, reverse="reverse", offset="offset")]
-    close = matches.filter(pl.col("containment") >= CLOSE_MATCH).join(exact, on=search.owner, how="anti")
-    close = close.sort("shared", "query", "target").unique(search.owner, keep="last", maintain_order=True)
-    found.append(align_candidates(workspace, close.select("query", "target", "reverse", diagonal="offset")))
-    candidates = homolog_candidates(workspace, search.without(pl.concat(found)[search.owner].to_numpy()))
-    for deepest in (2, 8, MOST_DIAGONALS):  # most owners with a relative are settled by their first diagonals
-        if candidates is not None:
-            found.append(_align_untried(workspace, candidates.filter(pl.col("place") <= deepest)))
-            candidates = candidates.filter(pl.col("place") > deepest)
-            candidates = candidates.join(found[-1], on=search.owner, how="anti", maintain_order="left")
-    return pl.concat(found)
+    engine, distinct, aligning = workspace.engine, distinct_sequences(workspace), aligner(workspace)
+
+    def as_homologs(pairs: pl.DataFrame) -> pl.DataFrame:
+        score = MATCH_SCORE * distinct.table.column("core_length", pairs["query"])
+        return (
+            pairs.with_columns(identity=1.0, cover=1.0, score=score)
+            .select(*HOMOLOG_COLUMNS)
+            .cast(pl.Schema(HOMOLOG_COLUMNS))
+        )
+
+    exact = engine.transform(
+        as_homologs, copies(workspace, search.among(distinct.where(seed_plan(workspace).searchable)))
+    )
+    values = {"least": CLOSE_MATCH, "per_target": search.per_target}
+    close = engine.query("closest_matches", values, matches=matches, copies=exact)
+    settled = Table.concat([exact, engine.transform(aligning.align, close, distinct.pair_rows(PAIR_BASES // 2))])
+    if (candidates := homolog_candidates(workspace, search.without(workspace, settled))) is None:
+        return settled
+    deepening = partial(_align_until_found, aligning, search.owner, search.exhaustive, candidates)
+    hits = engine.tabulate(deepening, candidates.parts())
+    candidates.discard()
+    return Table.concat([settled, hits])
 
 
-def outside_homologs(workspace: Workspace, search: Search) -> pl.DataFrame:
-    """HOMOLOG by BLASTN or MMseqs2."""
-    distinct, levels = distinct_sequences(workspace), workspace.thresholds["overlap.homology"]
-    if not (search.queries.any() and search.targets.any()):
-        return pl.DataFrame(schema=HOMOLOG)
+def _align_until_found(aligning: Aligner, owner: str, exhaustive: bool, table: Table, rows: slice) -> pl.DataFrame:
+    """Most owners with a relative are settled by their first diagonals."""
+    candidates, hits = table.read(rows), []
+    for deepest in (MOST_DIAGONALS,) if exhaustive else (2, 8, MOST_DIAGONALS):
+        hits.append(aligning.align(candidates.filter(pl.col("choice") <= deepest)))
+        candidates = candidates.filter(pl.col("choice") > deepest).join(hits[-1], on=owner, how="anti")
+    return pl.concat(hits)
 
-    def batches(chosen: np.ndarray) -> Iterator[tuple[np.ndarray, Sequences]]:
-        numbers = np.flatnonzero(chosen)
-        for part in batch_bounds(distinct.store.lengths[numbers], BATCH_BASES):
-            yield numbers[part], distinct.store.take(numbers[part])
+
+def outside_homologs(workspace: Workspace, search: Search) -> Table:
+    """HOMOLOG_COLUMNS by BLASTN or MMseqs2."""
+    engine, distinct, criteria = workspace.engine, distinct_sequences(workspace), workspace.criteria
+
+    def batches(chosen: Selection) -> Iterator[tuple[np.ndarray, Sequences]]:
+        for rows in chosen.rows(engine, distinct.table.select("sequence", "address", "length")).frames():
+            spans = spans_of(distinct.store, rows)
+            for part in batch_bounds(spans.lengths, BATCH_BASES):
+                yield rows["sequence"].to_numpy()[part], spans[part].read()
 
     hits = align(workspace, batches(search.queries), batches(search.targets))
-    own = pl.Series(np.diff(distinct.core[hits["query"].to_numpy()]).ravel())
-    hits = hits.with_columns(cover=pl.col("covered") / own)
-    hits = hits.filter(pl.col("identity") >= levels["homolog_id"] / 100, pl.col("cover") >= levels["homolog_cov"])
-    return hits.select(pl.col(name).cast(kind) for name, kind in HOMOLOG.items())
+    hits = hits.with_columns(
+        cover=hits["covered"] / distinct.table.column("core_length", hits["query"]), diagonal="offset"
+    )
+    hits = hits.filter(pl.col("identity") >= criteria.homolog_id / 100, pl.col("cover") >= criteria.homolog_cov)
+    return engine.write(hits.select(*HOMOLOG_COLUMNS).cast(pl.Schema(HOMOLOG_COLUMNS)))

@@ -10,9 +10,9 @@ import numpy as np
 from seqleak.core.findings import Levels
 from seqleak.dna.kmer_set import KmerSet, spaced_kmers
 from seqleak.dna.sequences import LETTER_BITS, Sequences, encode
-from seqleak.engine.workspace import Workspace, table
+from seqleak.engine.workspace import Workspace
 from seqleak.inputs.genome import resolve_genomes, stream_genome
-from seqleak.items.table import scan, sequence_items
+from seqleak.items.sample import rule_sample, scan
 from seqleak.search.aligners import place
 
 SEARCH_PIECE = 1 << 17  # bases; the k-mers of a piece stay in cache
@@ -22,16 +22,16 @@ MAX_KMERS, MIN_PER_ITEM = 12_000_000, 4  # a larger task gives fewer k-mers per 
 
 @dataclass(frozen=True)
 class Membership:
-    shares: np.ndarray  # per item and element, from 0 to 1; NaN where there is too little sequence to place
+    shares: np.ndarray  # per sampled item and element, from 0 to 1; NaN where there is too little sequence to place
     genome_bases: dict[Path, int]
     method: dict[str, float]  # the parameters that were used
 
 
-@table
-def genome_membership(workspace: Workspace) -> Membership:
-    settings, levels = workspace.settings, workspace.thresholds["construction.genome_membership"]
+def genome_membership(workspace: Workspace, levels: Levels) -> Membership:
+    """Of the items that rules are fitted and scored on."""
+    settings = workspace.settings
     genomes = _Genomes(resolve_genomes(settings.genome, settings.genome_registry))
-    placeable = sequence_items(workspace).acgt >= max(levels["min_len"], 1)
+    placeable = _of_elements(workspace, "acgt") >= max(levels["min_len"], 1)
     if settings.genome_method == "minimap2":
         measure, method = _by_alignment, {name: levels[name] for name in ("align_cov", "align_ident")}
     else:
@@ -39,6 +39,11 @@ def genome_membership(workspace: Workspace) -> Membership:
         measure, method = _by_kmers, {"k": levels["k"], "per_item": min(levels["per_item"], affordable)}
     shares = measure(workspace, placeable, genomes, method) if placeable.any() else np.nan
     return Membership(np.where(placeable, shares, np.nan), genomes.bases, method)
+
+
+def _of_elements(workspace: Workspace, column: str) -> np.ndarray:
+    sample = rule_sample(workspace)
+    return sample.per_element(sample.of.elements, column)
 
 
 class _Genomes:
@@ -63,15 +68,15 @@ class _Genomes:
 def _by_kmers(workspace: Workspace, placeable: np.ndarray, genomes: _Genomes, levels: Levels) -> np.ndarray:
     """The share of a sample of each sequence's k-mers that occur in a genome."""
     k, per_item = levels["k"], levels["per_item"]
-    elements = range(placeable.shape[1])
+    elements, spans = range(placeable.shape[1]), rule_sample(workspace).spans
 
     def sample(numbers: np.ndarray, sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
         return spaced_kmers(Sequences(sequences.codes, sequences.offsets), k, per_item)
 
-    sampled = np.empty(np.minimum(sequence_items(workspace).acgt[placeable], per_item).sum(), np.uint64)
+    sampled = np.empty(np.minimum(_of_elements(workspace, "acgt")[placeable], per_item).sum(), np.uint64)
     count = 0
     for element in elements:
-        for codes, _ in scan(workspace, sample, element, placeable[:, element]):
+        for codes, _ in scan(workspace, spans[element], sample, placeable[:, element]):
             sampled[count : count + len(codes)] = codes
             count += len(codes)
     shares = np.full(placeable.shape, np.nan)
@@ -84,7 +89,7 @@ def _by_kmers(workspace: Workspace, placeable: np.ndarray, genomes: _Genomes, le
         return wanted.search(Sequences(encode(piece) & LETTER_BITS, np.array([0, len(piece)])))
 
     present = np.zeros(len(wanted), bool)
-    for indices in workspace.map(search, genomes.pieces(SEARCH_PIECE, k - 1)):
+    for indices in workspace.engine.executor.map(search, genomes.pieces(SEARCH_PIECE, k - 1)):
         present[indices] = True
 
     # Sampling again costs little, and spares keeping an owner for each k-mer.
@@ -95,16 +100,16 @@ def _by_kmers(workspace: Workspace, placeable: np.ndarray, genomes: _Genomes, le
             return numbers, found / np.bincount(owners, minlength=len(numbers))
 
     for element in elements:
-        for numbers, share in scan(workspace, share_found, element, placeable[:, element]):
+        for numbers, share in scan(workspace, spans[element], share_found, placeable[:, element]):
             shares[numbers, element] = share
     return shares
 
 
 def _by_alignment(workspace: Workspace, placeable: np.ndarray, genomes: _Genomes, levels: Levels) -> np.ndarray:
     """1 for a sequence whose A, C, G and T align almost entirely, else 0."""
-    found = sequence_items(workspace)
+    sample = rule_sample(workspace)
     # minimap2 breaks ties by a query's name, so each distinct sequence is asked once, named by the rank of its hash.
-    _, firsts, names = np.unique(found.forward, return_index=True, return_inverse=True)
+    _, firsts, names = np.unique(_of_elements(workspace, "forward"), return_index=True, return_inverse=True)
     names = names.reshape(placeable.shape)
     asked = np.zeros_like(placeable)
     asked.flat[firsts] = placeable.flat[firsts]
@@ -115,11 +120,11 @@ def _by_alignment(workspace: Workspace, placeable: np.ndarray, genomes: _Genomes
     queries = (
         batch
         for element in range(asked.shape[1])
-        for batch in scan(workspace, partial(named, element), element, asked[:, element])
+        for batch in scan(workspace, sample.spans[element], partial(named, element), asked[:, element])
     )
-    needed = levels["align_cov"] * found.acgt.flat[firsts]
+    needed = levels["align_cov"] * _of_elements(workspace, "acgt").flat[firsts]
     members = np.zeros(len(firsts))
-    for hits in place(workspace, queries, genomes.pieces(ALIGN_PIECE, 2 * int(found.lengths.max()))):
+    for hits in place(workspace, queries, genomes.pieces(ALIGN_PIECE, 2 * int(sample.lengths.max()))):
         query, covered, identity = (hits[column].to_numpy() for column in ("query", "covered", "identity"))
         members[query[(covered >= needed[query]) & (identity >= levels["align_ident"])]] = 1
     return members[names]

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from seqleak.dna.hashing import GOLDEN
 from seqleak.dna.kmers import Occurrences, Seed, clean_starts
@@ -13,18 +15,19 @@ from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.shuffle import (
     Columns,
     Shard,
+    arrays,
     bucket_count,
+    bucket_order,
     concatenate,
-    deal,
     discard,
     read_bucket,
     select,
     write_shard,
 )
-from seqleak.engine.store import Store
 from seqleak.engine.workspace import Workspace
-from seqleak.items.sequences import distinct_sequences
-from seqleak.items.table import BATCH_BASES
+from seqleak.items.reading import BATCH_BASES, PART_BASES
+from seqleak.items.sequences import KMERS, LENGTH, Distinct, distinct_sequences
+from seqleak.items.table import spans_of
 
 BUCKET_POSTINGS = 1 << 20
 CHUNK_POSTINGS = 1 << 21
@@ -33,68 +36,74 @@ Extract = Callable[[Sequences], Occurrences]
 
 @dataclass(frozen=True)
 class Index:
-    """Each file has the columns `run` (one number per key), `sequence` and `place` (offset x 2 + strand).
+    """Each bucket has the columns `run` (one number per key), `sequence` and `site` (offset x 2 + strand).
 
-    Within a run, postings are ordered by offset, so that neighbours in a long run are the ones that overlap most.
+    Within a run, postings are ordered by strand and offset, so that neighbours are the ones that overlap most.
     """
 
     buckets: list[Shard]
     span: int  # bases from a key's first to its last
     postings: float  # about how many there were before the single ones went
-    pairs: int = 0  # of postings with the same key
+    pairs: int  # of postings with the same key
 
 
 def build_index(
     workspace: Workspace, extract: Extract, span: int, expected: float, once: bool = False, most: int | None = None
 ) -> Index:
     """Index about `expected` postings; `once` keeps one per key and sequence, and keys with over `most` go."""
-    store = distinct_sequences(workspace).store
-    buckets = bucket_count(expected, BUCKET_POSTINGS)
-    folder = workspace.new_path("index")
-    folder.mkdir()
-    chunk_bases = max(int(store.offsets[-1] / max(expected, 1) * CHUNK_POSTINGS), BATCH_BASES)
-    chunks = batch_bounds(store.lengths, min(chunk_bases, 32 * BATCH_BASES))
-    if not chunks:
-        return Index([], span, 0)
-    files = workspace.distribute(partial(_post_chunk, store, extract, buckets, folder), chunks)
-    repeated = workspace.distribute(partial(_keep_repeated, files, folder, once, most), range(buckets))
-    discard(files)
+    engine, distinct = workspace.engine, distinct_sequences(workspace)
+    buckets, folder = bucket_count(expected, BUCKET_POSTINGS), engine.scratch.new_folder("index")
+    parts = distinct.slots.parts()
+    step = int(np.clip(distinct.total(LENGTH) / max(expected, 1) * CHUNK_POSTINGS // PART_BASES, 1, 8))
+    chunks = [parts[first : first + step] for first in range(0, len(parts), step)]
+    shards = engine.executor.distribute(partial(_post, distinct, extract, buckets, folder), chunks)
+    repeated = engine.executor.distribute(partial(_keep_repeated, shards, folder, once, most), range(buckets))
+    discard(shards)
     return Index([shard for shard, _ in repeated if shard], span, expected, sum(pairs for _, pairs in repeated))
 
 
-def _post_chunk(store: Store, extract: Extract, buckets: int, folder: Path, chunk: slice) -> Shard:
-    dealt = []
-    for part in batch_bounds(store.lengths[chunk], BATCH_BASES):
-        first = chunk.start + part.start
-        batch = store.read(slice(first, chunk.start + part.stop))
-        found = extract(batch)
-        counts = np.diff(np.searchsorted(found.positions, batch.offsets))
-        offset = (found.positions - np.repeat(batch.starts, counts)).astype(np.int32)
-        mixed = found.codes * GOLDEN
-        mixed ^= mixed >> np.uint64(32)
-        key, spare = (mixed * GOLDEN).view(np.uint32).reshape(-1, 2).T
-        postings = {
-            "key": key,
-            "sequence": np.repeat(np.arange(first, first + len(batch), dtype=np.int32), counts),
-            "place": offset * 2 + found.reverse,
-        }
-        dealt.append(deal(postings, (spare >> 12) * np.uint32(buckets) >> 20, buckets))
-    return write_shard(folder / f"chunk-{chunk.start}", [concatenate(parts) for parts in zip(*dealt, strict=True)])
+def _post(distinct: Distinct, extract: Extract, buckets: int, folder: Path, parts: list[slice]) -> Shard:
+    """The postings of the sequences that first occur in some parts of the elements, by bucket."""
+    batches = []
+    for slots in parts:
+        rows = distinct.slots.select("sequence", "address", "length", "is_first").read(slots)
+        stored, first = spans_of(distinct.store, rows).read(), rows["is_first"].to_numpy()
+        sequences = stored if first.all() else stored.take(first)
+        numbers = rows["sequence"].filter(first).to_numpy().astype(np.int32, copy=False)
+        for part in batch_bounds(sequences.lengths, BATCH_BASES) or [slice(0, 0)]:
+            postings, bucket = _postings(sequences[part], numbers[part], extract, buckets)
+            order, bounds = bucket_order(bucket, buckets)
+            ordered = {name: column.take(order) for name, column in postings.items()}
+            batches.append([{name: column[a:b] for name, column in ordered.items()} for a, b in pairwise(bounds)])
+    return write_shard(folder, [concatenate(pieces) for pieces in zip(*batches, strict=True)])
+
+
+def _postings(batch: Sequences, numbers: np.ndarray, extract: Extract, buckets: int) -> tuple[Columns, np.ndarray]:
+    positions, codes, reverse = extract(batch)
+    counts = np.diff(np.searchsorted(positions, batch.offsets))
+    offset = (positions - np.repeat(batch.starts, counts)).astype(np.int32)
+    mixed = codes * GOLDEN
+    mixed ^= mixed >> np.uint64(32)
+    # The hash's bits 31-0 are the key within a bucket, and its bits 63-44 choose the bucket.
+    key, high = (mixed * GOLDEN).view(np.uint32).reshape(-1, 2).T
+    postings = {"key": key, "sequence": np.repeat(numbers, counts), "site": offset * 2 + reverse}
+    return postings, ((high >> 12) * np.uint32(buckets)) >> 20
 
 
 def _keep_repeated(
-    files: list[Shard], folder: Path, once: bool, most: int | None, bucket: int
+    shards: list[Shard], folder: Path, once: bool, most: int | None, bucket: int
 ) -> tuple[Shard | None, int]:
-    postings = read_bucket(files, bucket)
-    ordered = postings["key"].astype(np.uint64) << np.uint64(32) | np.arange(len(postings["key"]), dtype=np.uint64)
+    postings = arrays(read_bucket(shards, bucket))
+    # Bits 63-32: the key; 31-0: the row. Sorting these is several times faster than an argsort of the keys.
+    ordered = (postings["key"].astype(np.uint64) << np.uint64(32)) | np.arange(len(postings["key"]), dtype=np.uint64)
     ordered.sort()
-    again = ordered[1:] ^ ordered[:-1] < 1 << 32
-    kept = np.flatnonzero(np.append(again, False) | np.append(False, again))
+    same_key = (ordered[1:] ^ ordered[:-1]) < (1 << 32)
+    kept = np.flatnonzero(np.append(same_key, False) | np.append(False, same_key))
     if not len(kept):
         return None, 0
     rows = ordered.take(kept).astype(np.uint32)
-    run = np.cumsum(~np.append(False, again).take(kept), dtype=np.int32) - 1
-    columns: Columns = {"run": run, "sequence": postings["sequence"].take(rows), "place": postings["place"].take(rows)}
+    run = np.cumsum(~np.append(False, same_key).take(kept), dtype=np.int32) - 1
+    columns: Columns = {"run": run, "sequence": postings["sequence"].take(rows), "site": postings["site"].take(rows)}
     if once:
         columns = select(columns, np.append(True, (np.diff(run) != 0) | (np.diff(columns["sequence"]) != 0)))
     sizes = np.bincount(columns["run"])
@@ -102,29 +111,39 @@ def _keep_repeated(
     columns = select(columns, (sizes > 0).take(columns["run"]))
     if not len(columns["run"]):
         return None, 0
-    place = columns["place"].astype(np.int64)
-    order = np.argsort(columns["run"].astype(np.int64) << 32 | (place & 1) << 31 | place >> 1, kind="stable")
-    columns = {name: column.take(order) for name, column in columns.items()}
-    return write_shard(folder / f"bucket-{bucket}", [columns]), int(sizes @ (sizes - 1))
+    order = _order_within_runs(columns)
+    return write_shard(folder, [{name: column.take(order) for name, column in columns.items()}]), int(
+        sizes @ (sizes - 1)
+    )
 
 
-def seed_index(workspace: Workspace, seed: Seed, scale: int | None, dense: np.ndarray, once: bool = False) -> Index:
+def _order_within_runs(postings: Columns) -> np.ndarray:
+    """By run, strand, offset and sequence."""
+    run, sequence, site = (postings[name].astype(np.int64) for name in ("run", "sequence", "site"))
+    offset_bits, sequence_bits = int(site.max() >> 1).bit_length(), int(sequence.max()).bit_length()
+    line = (((run << 1) | (site & 1)) << offset_bits) | (site >> 1)  # from the top: run, strand, offset
+    if int(line.max()).bit_length() + sequence_bits > 63:
+        return np.lexsort((sequence, line))
+    return np.argsort((line << sequence_bits) | sequence)
+
+
+def seed_index(workspace: Workspace, seed: Seed, scale: int | None, dense: pl.Expr, once: bool = False) -> Index:
     """Index one seed in `scale` (or none), and every seed of the `dense` sequences wherever it occurs."""
     distinct = distinct_sequences(workspace)
-    store = distinct.store
-    seeds = np.maximum(store.lengths - seed.span + 1, 0)
-    if scale == 1 or (scale and not dense.any()):
-        return build_index(workspace, partial(seed.find, scale=scale), seed.span, seeds.sum() / scale, once)
-    numbers = np.flatnonzero(dense)
-    unmasked = np.minimum(seeds, distinct.kmers + workspace.settings.k)[numbers].sum()
-    bits = int(np.clip(int(unmasked).bit_length() + 7, 16, 27))
+    seeds = (LENGTH - seed.span + 1).clip(0)
+    if scale == 1 or (scale and not distinct.total(dense)):
+        return build_index(workspace, partial(seed.find, scale=scale), seed.span, distinct.total(seeds) / scale, once)
+    unmasked = distinct.total(pl.min_horizontal(seeds, KMERS + workspace.settings.k), dense)
+    bits = int(np.clip(unmasked.bit_length() + 7, 16, 27))
     wanted = np.zeros(1 << bits, bool)
-    for part in batch_bounds(store.lengths[numbers], BATCH_BASES):
-        batch = store.take(numbers[part])
-        for strand in (batch, batch.reverse_complement()):
-            wanted[seed.slots(strand.raw, bits)[clean_starts(strand, seed.span)]] = True
+    for rows in workspace.engine.select(distinct.table, "address", "length", where=dense).frames():
+        spans = spans_of(distinct.store, rows)
+        for part in batch_bounds(spans.lengths, BATCH_BASES):
+            batch = spans[part].read()
+            for strand in (batch, batch.reverse_complement()):
+                wanted[seed.slots(strand.raw, bits)[clean_starts(strand, seed.span)]] = True
     share = min(1, (1 / scale if scale else 0) + np.count_nonzero(wanted) / len(wanted))
-    expected = seeds[numbers].sum() + share * seeds[~dense].sum()
+    expected = distinct.total(seeds, dense) + share * distinct.total(seeds, ~dense)
     return build_index(workspace, partial(_sampled_or_wanted, seed, scale, wanted), seed.span, expected, once)
 
 

@@ -1,104 +1,123 @@
-"""Enough links among all sequences to connect each family, without measuring all of its pairs."""
+"""Enough pairs among all sequences to connect each family, without measuring all of its pairs."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import pairwise
 
-import numpy as np
 import polars as pl
 
-from seqleak.engine.components import merged
+from seqleak.engine.components import merge_groups, single_groups
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import distinct_sequences
 from seqleak.search.candidates import Search
-from seqleak.search.diagonals import HOMOLOG
-from seqleak.search.homologs import align_candidates, homolog_candidates, outside_homologs, seed_plan
-from seqleak.search.matches import MATCH, copies, glance, kmer_candidates, kmer_plan, measure
+from seqleak.search.diagonals import HOMOLOG_COLUMNS
+from seqleak.search.homologs import aligner, homolog_candidates, outside_homologs
+from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates
+from seqleak.search.plan import seed_plan
 
 KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
 GIANT = 1000  # sequences; the largest group, if it has more, leaves further searching to those outside it
-LONE_SEED_BASES = 20_000_000
+_UPWARD = pl.col("query") < pl.col("target")
 _PAIR = pl.min_horizontal("query", "target").cast(pl.Int64) * 2**32 + pl.max_horizontal("query", "target")  # either way
 
 
 def spanning_matches(
-    workspace: Workspace, tests: list[pl.Expr], min_cover: float, known: Iterable[pl.DataFrame] = ()
-) -> tuple[pl.DataFrame, np.ndarray]:
-    """MATCH for pairs that pass any of the tests, and the group that they put each sequence in.
+    workspace: Workspace, linked: pl.Expr, min_cover: float, known: Iterable[Table] = ()
+) -> tuple[Table, Table]:
+    """The matches of pairs that are `linked`, and the `group` that those put each sequence in.
 
     `known` matches have been measured already.
     """
-    size = len(distinct_sequences(workspace))
-    group = np.arange(size, dtype=np.int32)
-    if not tests:
-        return pl.DataFrame(schema=MATCH), group
-    everything = Search(np.ones(size, bool), np.ones(size, bool))
-    strands = copies(workspace, everything).filter(pl.col("query") < pl.col("target"))
-    given = pl.concat([strands, *(matches.filter(pl.any_horizontal(tests)) for matches in known)])
+    engine, distinct = workspace.engine, distinct_sequences(workspace)
+    strands = copies(workspace, Search(Selection(len(distinct)), Selection(len(distinct))), other_strand_only=True)
+    given = Table.concat(
+        [
+            engine.select(strands, *strands.columns, where=_UPWARD),
+            *(engine.select(matches, *matches.columns, where=linked) for matches in known),
+        ]
+    )
     with workspace.step("k-mer families"):
-        found, group = _connect(
-            merged(group, given["query"].to_numpy(), given["target"].to_numpy()),
+        matches, groups = _connect(
+            workspace,
+            merge_groups(engine, single_groups(engine, distinct.table), _edges(given)),
             lambda search: kmer_candidates(workspace, search, KEEP, min_cover),
-            lambda pairs: _passing(workspace, pairs, pl.any_horizontal(tests)),
+            partial(_linked_matches, Matcher.of(workspace), linked),
             symmetric=True,
         )
-    return pl.concat([given, *found]), group
+    return Table.concat([given, *matches]), groups
 
 
-def _passing(workspace: Workspace, candidates: pl.DataFrame, test: pl.Expr) -> pl.DataFrame:
-    """MATCH for the candidates that pass in either direction. In a large task a glance settles most of them."""
-    obvious = pl.DataFrame(schema=MATCH)
-    if kmer_plan(workspace).scale > 1:
-        obvious = glance(workspace, candidates).filter(test)
+def _linked_matches(matcher: Matcher, linked: pl.Expr, candidates: pl.DataFrame) -> pl.DataFrame:
+    """One match for each candidate that is linked either way. In a large task their own diagonal settles most."""
+    obvious = matcher.on_diagonal(candidates if matcher.plan.scale > 1 else candidates.clear()).filter(linked)
     rest = candidates.filter(~_PAIR.is_in(obvious.select(_PAIR).to_series().implode()))
-    return pl.concat([obvious, measure(workspace, rest, mirrored=True).filter(test)]).filter(_PAIR.is_first_distinct())
+    return pl.concat([obvious, matcher.measure(rest, mirrored=True).filter(linked)]).filter(_PAIR.is_first_distinct())
 
 
-def spanning_homologs(workspace: Workspace, group: np.ndarray) -> pl.DataFrame:
-    """HOMOLOG for pairs that join the given groups."""
+def spanning_homologs(workspace: Workspace, groups: Table) -> Table:
+    """The alignments of pairs that join the given groups."""
     if workspace.settings.aligner != "builtin":
-        return outside_homologs(workspace, Search(np.ones(len(group), bool), np.ones(len(group), bool)))
+        return outside_homologs(workspace, Search(Selection(len(groups)), Selection(len(groups))))
     # Lone seeds would swamp a large task. What they link across splits is still found by the search between those.
-    min_votes = 1 if seed_plan(workspace).searched_bases < LONE_SEED_BASES else 2
+    min_votes = 1 if seed_plan(workspace).searched_bases <= workspace.switches.lone_seed_bases else 2
     with workspace.step("homolog families"):
-        found, _ = _connect(
-            group,
-            lambda search: homolog_candidates(workspace, search, KEEP, min_votes),
-            lambda pairs: align_candidates(workspace, pairs),
-        )
-    return pl.concat([pl.DataFrame(schema=HOMOLOG), *found])
+        propose = partial(homolog_candidates, workspace, most=KEEP, min_votes=min_votes)
+        hits, _ = _connect(workspace, groups, propose, aligner(workspace).align)
+    return Table.concat([workspace.engine.write(pl.DataFrame(schema=HOMOLOG_COLUMNS)), *hits])
 
 
 def _connect(
-    group: np.ndarray,
-    propose: Callable[[Search], pl.DataFrame | None],
+    workspace: Workspace,
+    groups: Table,
+    propose: Callable[[Search], Table | None],
     confirm: Callable[[pl.DataFrame], pl.DataFrame],
     symmetric: bool = False,
-) -> tuple[list[pl.DataFrame], np.ndarray]:
+) -> tuple[list[Table], Table]:
     """Boruvka's rounds: only pairs between different groups are confirmed, each sequence's likeliest first.
 
     A `symmetric` confirmation looks at both directions at once.
     """
-    found = []
-    queries = np.ones(len(group), bool)
+    engine, confirmed = workspace.engine, []
+    rows = distinct_sequences(workspace).pair_rows(PAIR_BASES)
+    queries: Selection | None = Selection(len(groups))
     for _ in range(ROUNDS):
-        candidates = propose(Search(queries, np.ones(len(group), bool), group=group))
-        if candidates is None or candidates.is_empty():
+        if not queries or not (candidates := propose(Search(queries, Selection(len(groups)), groups=groups))):
             break
-        full = candidates.filter(pl.col("place").max().over("query") >= KEEP).select("query", "target").to_numpy().T
-        # A pair is mostly proposed from both sides; the second is not needed when the first holds.
-        upward = pl.col("query") < pl.col("target")
-        if symmetric:
-            candidates = candidates.sort("place", maintain_order=True).filter(_PAIR.is_first_distinct())
-        for deepest in (1, 3, np.inf):
-            for side in (upward, ~upward):
-                turn = side & (pl.col("place") <= deepest)
-                pairs, candidates = candidates.filter(turn), candidates.filter(~turn)
-                pairs = pairs.filter(group[pairs["query"].to_numpy()] != group[pairs["target"].to_numpy()])
-                found.append(confirm(pairs))
-                group = merged(group, found[-1]["query"].to_numpy(), found[-1]["target"].to_numpy())
-        # A full list may have hidden further partners. They get their turn once some of it has joined the group.
-        queries = np.zeros(len(group), bool)
-        queries[full[0, group[full[0]] == group[full[1]]]] = True
-        if (sizes := np.bincount(group)).max() > GIANT:
-            queries &= group != sizes.argmax()
-    return found, group
+        waiting = engine.query("first_proposals", candidates=candidates) if symmetric else candidates
+        for above, deepest in pairwise((0, 1, 3, 2**31 - 1)):
+            # A pair is mostly proposed from both sides; the second is not needed when the first holds.
+            for side in (_UPWARD, ~_UPWARD):
+                turn = side & pl.col("choice").is_between(above + 1, deepest)
+                if pairs := engine.transform(partial(_between_groups, groups, turn), waiting):
+                    confirmed.append(engine.transform(confirm, pairs, rows))
+                    groups = merge_groups(engine, groups, _edges(confirmed[-1]))
+                    pairs.discard()
+        queries = _unfinished(workspace, candidates, groups)
+    return confirmed, groups
+
+
+def _edges(pairs: Table) -> Table:
+    return pairs.select(one="query", other="target")
+
+
+def _joined(groups: Table, pairs: pl.DataFrame) -> pl.Series:
+    return pl.Series("joined", groups.column("group", pairs["query"]) == groups.column("group", pairs["target"]))
+
+
+def _between_groups(groups: Table, turn: pl.Expr, candidates: pl.DataFrame) -> pl.DataFrame:
+    pairs = candidates.filter(turn)
+    return pairs.filter(~_joined(groups, pairs))
+
+
+def _unfinished(workspace: Workspace, candidates: Table, groups: Table) -> Selection | None:
+    """A full list may have hidden further partners. They get their turn once some of it has joined the group."""
+    engine, proposed = workspace.engine, candidates.select("query", "target", "choice")
+    proposed = engine.transform(lambda pairs: pairs.with_columns(_joined(groups, pairs)), proposed)
+    if not (crowded := engine.query("crowded_queries", {"keep": KEEP}, candidates=proposed)):
+        return None
+    queries = Selection.named_by(engine, crowded, "query", len(groups))
+    largest, size = engine.fetch("largest_group", members=groups.select(family="group")).row(0)
+    return queries & Selection.where(groups, pl.col("group") != largest) if size > GIANT else queries

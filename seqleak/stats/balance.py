@@ -15,12 +15,26 @@ class Balance:
 
     sizes: np.ndarray  # items per cell
     ones: np.ndarray  # of those, the items of class 1
+    cells: np.ndarray  # how many cells are like that
+
+    @property
+    def items(self) -> int:
+        return int(self.sizes @ self.cells)
+
+    @property
+    def marked(self) -> int:
+        """The items of class 1."""
+        return int(self.ones @ self.cells)
+
+    @property
+    def in_mixed_cells(self) -> int:
+        return int((self.sizes * ((self.ones > 0) & (self.ones < self.sizes))) @ self.cells)
 
     @cached_property
     def value(self) -> float:
         """1 - sum |n0/N0 - n1/N1| / its mean under permuted labels: 1 for a perfect match, about 0 by chance."""
         mean, _ = self._by_chance
-        return 1 - float(self._distance(self.ones)) / mean if mean else 0.0
+        return 1 - self._distance / mean if mean else 0.0
 
     def interval(self) -> Interval:
         """The value, give or take the spread that chance has."""
@@ -31,22 +45,27 @@ class Balance:
     def p(self) -> float:
         mean, deviation = self._by_chance
         approximate = normal_p(self.value * mean / deviation) if deviation else 1.0
-        if self.sizes.sum() > MAX_PERMUTED_ITEMS:
+        if self.items > MAX_PERMUTED_ITEMS:
             return approximate
-        labels = np.arange(self.sizes.sum()) < self.ones.sum()
-        shuffled = np.add.reduceat(permutations(labels), np.cumsum(self.sizes) - self.sizes, axis=1, dtype=np.int32)
-        return permutation_p(self._distance(shuffled) <= self._distance(self.ones), approximate)
+        labels, sizes = np.arange(self.items) < self.marked, self.sizes.repeat(self.cells)
+        shuffled = np.add.reduceat(permutations(labels), np.cumsum(sizes) - sizes, axis=1, dtype=np.int32)
+        return permutation_p(self._distances(sizes, shuffled).sum(-1) <= self._distance, approximate)
 
-    def _distance(self, ones: np.ndarray) -> np.ndarray:
-        """The sum above times N0 N1, which is whole."""
-        return np.abs(ones * self.sizes.sum() - self.sizes * self.ones.sum()).sum(-1)
+    def _distances(self, sizes: np.ndarray, ones: np.ndarray) -> np.ndarray:
+        """The terms of the sum above times N0 N1, which are whole."""
+        return np.abs(ones.astype(np.int64) * self.items - sizes * self.marked)
+
+    @property
+    def _distance(self) -> int:
+        return int(self._distances(self.sizes, self.ones) @ self.cells)
 
     @cached_property
     def _by_chance(self) -> tuple[float, float]:
         """The distance's exact mean and approximate standard deviation."""
-        n, marked = int(self.sizes.sum()), int(self.ones.sum())
+        n, marked = self.items, self.marked
         mean, covariance = 0.0, np.zeros((2, 2))
-        for size, cells in zip(*np.unique(self.sizes, return_counts=True), strict=True):
+        for size in np.unique(self.sizes):
+            cells = self.cells[self.sizes == size].sum()
             counts, chances = hypergeometric_chances(int(size), marked, n)
             distances = np.abs(counts * n - size * marked)
             expected = float((chances * distances).sum())

@@ -37,3 +37,12 @@ def _order_statistics(runs: Sequence[Run], ranks: np.ndarray) -> np.ndarray:
         smaller = sum(np.searchsorted(run(), candidates) for run in runs)
         keys |= (smaller <= ranks[:, None]).sum(axis=1, dtype=np.uint64) << np.uint64(undecided)
     return np.where(keys >= _SIGN, keys ^ _SIGN, ~keys).view(np.float64)
+
+
+def quantile_of_counts(values: np.ndarray, counts: np.ndarray, share: float) -> float:
+    """What np.quantile gives for each value repeated by its count."""
+    order = np.argsort(values)
+    ends = np.cumsum(counts[order])
+    position = share * (ends[-1] - 1)
+    low, high = values[order[np.searchsorted(ends, [np.floor(position), np.ceil(position)], "right")]]
+    return float(low + (high - low) * (position % 1))

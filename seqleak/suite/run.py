@@ -5,19 +5,19 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from seqleak import __version__
 from seqleak.audit import sections
 from seqleak.audit.files import AuditFiles, files_read
-from seqleak.audit.run import audit
-from seqleak.checks import resolve_thresholds, selected_checks
+from seqleak.audit.run import audit, open_workspace
+from seqleak.checks import resolve_thresholds, selected_checks, task_copy_criteria
 from seqleak.core.errors import InputError, SeqleakError
 from seqleak.core.files import check_outputs, staged, to_json
 from seqleak.core.settings import Settings
-from seqleak.engine.workspace import Progress
+from seqleak.engine.steps import Progress
 from seqleak.inputs import Task, find_tasks, load_task
 from seqleak.inputs.files import sha256
 from seqleak.inputs.genome import resolve_genomes
@@ -140,7 +140,11 @@ class Suite:
             if stored["fingerprint"] == fingerprint:
                 return list(stored["cross_task"])
         names = list(tasks)
-        copies = copies_between(list(tasks.values()), self.settings, resolve_thresholds(self.settings))
+        if len(names) < 2:
+            return []
+        with open_workspace(tasks[names[0]], self.settings) as workspace:
+            criteria = task_copy_criteria(resolve_thresholds(self.settings), self.settings.rules)
+            copies = copies_between(replace(workspace, criteria=criteria), list(tasks.values()))
         rows = sorted((-count / n, names[i], names[j], count, n) for (i, j), (count, n) in copies.items() if count)
         return [{"task": a, "other": b, "share": -share, "count": count, "n": n} for share, a, b, count, n in rows]
 

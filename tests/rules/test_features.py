@@ -11,7 +11,7 @@ from pytest import approx
 from seqleak.dna.composition import word_codes
 from seqleak.dna.sequences import Sequences
 from seqleak.items import features
-from seqleak.items.stretches import Stretch
+from seqleak.items.regions import Region
 from seqleak.items.table import items
 from seqleak.stats.scores import auroc
 
@@ -93,12 +93,12 @@ def test_later_elements_get_a_suffix(rng):
 
 
 @pytest.mark.parametrize(("origin", "offset"), [("start", 0), ("end", -12), ("middle", -6), ("site", -6)])
-def test_a_stretch_is_padded_where_the_sequence_ends(rng, origin, offset):
+def test_a_region_is_padded_where_the_sequence_ends(rng, origin, offset):
     rows = [{**row, "sequence": random_dna(rng, rng.randrange(1, 30))} for row in clean_rows(rng, 40, 0, 10)]
     for row in rows:
         row["site"] = rng.randrange(len(row["sequence"]))
     with workspace_of(rows, {"anchor_col": "site"}) as workspace:
-        read = Stretch(0, origin, offset, 12).read(items(workspace), np.arange(50))
+        read = Region(0, origin, offset, 12).read(items(workspace), np.arange(50))
     for row, codes in zip(rows, read, strict=True):
         length = len(row["sequence"])
         start = 20 + offset + {"start": 0, "end": length, "middle": length // 2, "site": row["site"]}[origin]

@@ -6,7 +6,7 @@ import pytest
 from helpers import clean_rows, random_dna, workspace_of
 from pytest import approx
 
-from seqleak.items.stretches import fixed_stretches
+from seqleak.items.regions import fixed_regions
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.chains import fit_chains
 from seqleak.rules.motifs import fit_motifs
@@ -87,14 +87,14 @@ def test_site_counts_match_string_comparison(rng):
     ]
     with workspace_of(rows) as workspace:
         problem = next(problems(workspace))
-        matrix = SiteMatrix(problem, fixed_stretches(workspace))
+        matrix = SiteMatrix(problem, fixed_regions(workspace))
         counts = matrix.counts(problem.truth >= 0, problem.truth, 3)
         held = np.array(
             [[rows[i]["sequence"].startswith(word, at) for i in problem.train] for at in range(7) for word in WORDS]
         )
         assert (matrix.held(np.arange(len(held))) == held).all()
         assert (counts == [held[:, problem.truth == code].sum(1) for code in range(3)]).all()
-        assert (matrix.site(200).held_by(workspace, problem.train) == held[200]).all()
+        assert (matrix.site(200).carried_by(workspace, problem.train) == held[200]).all()
 
 
 def test_a_table_joins_sites_that_each_explain_a_part(rng):
@@ -104,15 +104,15 @@ def test_a_table_joins_sites_that_each_explain_a_part(rng):
         row["sequence"] = row["sequence"][:at] + word + row["sequence"][at + 3 :]
     with workspace_of(rows) as workspace:
         problem = next(problems(workspace))
-        (fit,) = fit_motifs(problem, fixed_stretches(workspace))
-        assert {(5, "GAT"), (30, "CCA"), (57, "TTG")} <= {(site.stretch.offset, site.word) for site in fit.model.sites}
+        (fit,) = fit_motifs(problem, fixed_regions(workspace))
+        assert {(5, "GAT"), (30, "CCA"), (57, "TTG")} <= {(site.region.offset, site.word) for site in fit.model.sites}
         assert auroc(problem.test_truth, fit.test.score) > 0.95
 
 
 def test_sites_are_chosen_anew_in_each_fold(rng):
     with workspace_of(clean_rows(rng, 100, 0, 20, length=500)) as workspace:
         problem = next(problems(workspace))
-        (fit,) = fit_motifs(problem, fixed_stretches(workspace))
+        (fit,) = fit_motifs(problem, fixed_regions(workspace))
         assert mcc(problem.truth, fit.model.answer(problem.train).predicted) > 0.6
         assert fit.cv < 0.3
 

@@ -14,11 +14,12 @@ import numpy as np
 
 from seqleak.checks._links import held_out
 from seqleak.core.findings import INFO, Finding, Levels, Rule, Skip
-from seqleak.core.kinds import OVERLAP_KINDS
-from seqleak.core.settings import TEST
+from seqleak.core.kinds import NEAR, OVERLAP_KINDS
 from seqleak.core.thresholds import COUNT, LINK_CRITERION, SCORE
 from seqleak.engine.workspace import Workspace
-from seqleak.links.lookup import lookup
+from seqleak.items.sample import rule_sample
+from seqleak.links.table import links
+from seqleak.rules.lookup import sampled_lookup
 from seqleak.rules.scoring import can_score, default_answer, score_rule
 
 SINCE = "v1.2.1"
@@ -29,15 +30,17 @@ IS_LOOKUP = True
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace, sequences=not workspace.task.has_coords)
+    across = held_out(workspace, sequences=not workspace.task.has_coords)
     if not can_score(workspace):
         raise Skip("The lookup is scored on test items with one class or one value each, and there are none.")
-    nearest = lookup(workspace, TEST)
-    covered = nearest.covered[search.later]
-    predicted = np.where(covered, nearest.answer[search.later], default_answer(workspace))
-    score = np.where(covered, np.where(predicted == 1, 1, -1) * (1 + nearest.similarity[search.later]), 0)
+    sample, nearest = rule_sample(workspace), sampled_lookup(workspace, across)
+    covered = nearest.covered[sample.test]
+    predicted = np.where(covered, nearest.answer[sample.test], default_answer(workspace))
+    score = np.where(covered, np.where(predicted == 1, 1, -1) * (1 + nearest.similarity[sample.test]), 0)
     rule = Rule("lookup", predicted, score, covered=covered)
-    where_near = Rule("lookup_if_near", predicted, score, covered=covered & search.flagged("near")[search.later])
+    where_near = Rule(
+        "lookup_if_near", predicted, score, covered=covered & sample.has(links(workspace, across, NEAR))[sample.test]
+    )
     scores = {**score_rule(workspace, rule), "n_with_partner": int(covered.sum())}
     return Finding(
         status=INFO,

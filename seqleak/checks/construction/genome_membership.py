@@ -26,7 +26,8 @@ from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.settings import SPLITS
 from seqleak.core.thresholds import BASES, COUNT, MCC, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import Items, sequence_items
+from seqleak.items.sample import ItemSample, rule_sample
+from seqleak.items.table import sequence_items
 from seqleak.rules.problems import problems
 from seqleak.search.membership import genome_membership
 
@@ -53,9 +54,9 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         raise Skip("No genome is given; name one with --genome.")
     if workspace.task.sequences_from_genome:
         raise Skip("The sequences were cut from the genome, so all of them are in it.")
-    found = sequence_items(workspace)
+    sequence_items(workspace)
     next(problems(workspace, settings.v2))  # labels that allow no rule skip the check before the genome is read
-    membership = genome_membership(workspace)
+    membership = genome_membership(workspace, levels)
 
     names = ["membership"] if len(elements) == 1 else [f"membership_{element}" for element in elements]
     measure = "share of k-mers in the genome" if settings.genome_method == "kmer" else "membership in the genome"
@@ -72,7 +73,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     )
 
     share = shares[finding.evidence.get("selected_feature", next(iter(shares)))]
-    by_split = _by_split_and_class(found, share, levels)
+    by_split = _by_split_and_class(rule_sample(workspace), share, levels)
     evidence = {
         "method": settings.genome_method,
         **membership.method,
@@ -88,10 +89,10 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     )
 
 
-def _by_split_and_class(found: Items, share: np.ndarray, levels: Levels) -> dict[str, dict[str, Any]]:
+def _by_split_and_class(sample: ItemSample, share: np.ndarray, levels: Levels) -> dict[str, dict[str, Any]]:
     """Split -> class -> its placed items, the share of them that are members, and their mean membership."""
-    label = found.labels.text if found.labels.kind == "classification" else "all"
-    placed = pl.DataFrame({"split": found.split, "label": label, "share": share}).drop_nans().drop_nulls()
+    label = sample.labels.text if sample.labels.kind == "classification" else "all"
+    placed = pl.DataFrame({"split": sample.split, "label": label, "share": share}).drop_nans().drop_nulls()
     cells = placed.group_by("split", "label").agg(
         n=pl.len(),
         members=(pl.col("share") >= levels["member_min"]).mean(),

@@ -12,13 +12,12 @@ What to do: Trim the constant segments from every item, and report scores within
 
 from dataclasses import replace
 
-import numpy as np
-
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import COUNT, MCC, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.libraries import libraries
+from seqleak.items.libraries import find_libraries
+from seqleak.items.sample import rule_sample
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.fits import Fit
 from seqleak.rules.measures import measure_explained
@@ -37,30 +36,31 @@ THRESHOLDS = {
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    found = libraries(workspace)
-    sizes = np.bincount(found.library[found.library >= 0])
-    count = len(sizes) + bool((found.library < 0).any())
+    libraries = find_libraries(workspace, levels)
+    count = len(libraries.sizes) + (sum(libraries.sizes) < len(libraries.library))
     rule = f"Constant segments divide the items into {count} libraries, and the library alone"
-    categories = Categories(found.library[:, None], "library", rule, lambda number: f"library {number + 1}")
+    table = libraries.library.select(category="library")
 
     def learn(problem: Problem) -> list[Fit]:
-        divided = np.ptp(found.library[problem.train]) > 0
-        return fit_categories(problem, "library", categories, by_majority=False) if divided else []
+        if table.take(rule_sample(workspace).numbers[problem.train]).n_unique() < 2:
+            return []
+        categories = Categories.of(workspace, table, "library", rule, lambda number: f"library {number + 1}")
+        return fit_categories(problem, "library", categories, by_majority=False)
 
     nothing = f"No constant segment lies at one place in {levels['min_df']:.0%} of the sequences."
-    if found.segments:
+    if libraries.segments:
         nothing = "All training items carry the same constant segments, so those say nothing about the label."
     method = Method("the item's library", learn, nothing, measure_explained, gated=False)
     finding = rule_finding(workspace, levels, method)
     backbones = [
         {
             "begins_with": segment.first_kmer,
-            "place": segment.probes[0][0].place(workspace.task.elements),
+            "place": segment.probes[0][0].describe(workspace.task.elements),
             "offset": segment.probes[0][0].offset,
             "n_kmers": segment.kmers,
             "share": share,
         }
-        for segment, share in zip(found.segments, found.shares, strict=True)
+        for segment, share in zip(libraries.segments, libraries.shares, strict=True)
     ]
-    evidence = {"n_backbones": len(backbones), "backbones": backbones, "group_sizes_top": sizes[:10].tolist()}
-    return replace(finding, evidence={**evidence, "n_groups": len(sizes), **finding.evidence})
+    evidence = {"n_backbones": len(backbones), "backbones": backbones, "group_sizes_top": libraries.sizes[:10]}
+    return replace(finding, evidence={**evidence, "n_groups": len(libraries.sizes), **finding.evidence})

@@ -11,13 +11,16 @@ is no use on real candidates.
 What to do: Draw the negatives from the genome, matched to the positives in length and GC content.
 """
 
-import numpy as np
+import polars as pl
 
 from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import SCORE
+from seqleak.engine.tables import Frame
 from seqleak.engine.workspace import Workspace
-from seqleak.items.features import base_count_keys
-from seqleak.items.table import low_information, sequence_items
+from seqleak.items.features import letter_counts
+from seqleak.items.reading import is_informative
+from seqleak.items.table import sequence_items
 from seqleak.stats.balance import Balance
 from seqleak.stats.chance import ALPHA
 
@@ -27,12 +30,14 @@ THRESHOLDS = {"warn": 0.25, "fail": 0.5}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    found, elements = sequence_items(workspace), workspace.task.elements
-    labels = found.labels
+    task_items, elements = sequence_items(workspace), workspace.task.elements
+    labels = task_items.labels
     if labels.kind != "classification" or len(labels.classes) != 2:
         raise Skip("The task does not have exactly two classes.")
     # Training positives that have no negatives at all would drown a test split made of shuffles.
-    scopes = {"": labels.known} | ({"test ": labels.known & found.test} if found.single_class_train else {})
+    scopes = {"": pl.col("known")}
+    if task_items.single_class_train:
+        scopes["test "] = pl.col("known") & (pl.col("split") == TEST)
     balances = {
         (name, scope): balance
         for element, name in enumerate(elements)
@@ -42,7 +47,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     if not balances:
         raise Skip("One class has no usable sequence that the other class lacks.")
     (element, scope), balance = max(balances.items(), key=lambda entry: entry[1].value)
-    n, matched = int(balance.sizes.sum()), int(balance.sizes[(balance.ones > 0) & (balance.ones < balance.sizes)].sum())
+    n, matched = balance.items, balance.in_mixed_cells
     status, p = grade(balance.value, levels), None
     if status == PASS:
         reason = f"The classes match in length and base counts with a score of {balance.value:z.2f}; shuffles give 1."
@@ -62,18 +67,24 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         value=balance.value,
         ci=balance.interval(),
         n=n,
-        evidence={"element": element, "cells": len(balance.sizes), "in_mixed_cells": matched, "p": p},
+        evidence={"element": element, "cells": int(balance.cells.sum()), "in_mixed_cells": matched, "p": p},
     )
 
 
-def _balance(workspace: Workspace, element: int, among: np.ndarray) -> Balance | None:
-    found = sequence_items(workspace)
-    numbers = np.flatnonzero(among & ~low_information(workspace)[:, element])
-    _, first, copies = np.unique(found.forward[numbers, element], return_index=True, return_inverse=True)
-    share = np.bincount(copies, found.labels.codes[numbers]) / np.bincount(copies)
-    distinct = numbers[first[(share == 0) | (share == 1)]]
-    ones = found.labels.codes[distinct] == 1
-    if ones.all() or not ones.any():
-        return None
-    _, cells, sizes = np.unique(base_count_keys(workspace, element)[distinct], return_inverse=True, return_counts=True)
-    return Balance(sizes, np.bincount(cells[ones], minlength=len(sizes)))
+def _balance(workspace: Workspace, element: int, among: pl.Expr) -> Balance | None:
+    task_items, width = sequence_items(workspace), sequence_items(workspace).width
+    described = task_items.table.select("known", "split", "code")
+    elements = task_items.elements.select("forward", "acgt", "length").beside(
+        letter_counts(workspace).select("base_count_key")
+    )
+
+    def chosen(rows: slice) -> Frame:
+        own = elements.read(slice(rows.start * width, rows.stop * width)).gather_every(width, element)
+        return (
+            own.hstack(described.read(rows)).filter(among, is_informative()).select("forward", "base_count_key", "code")
+        )
+
+    members = workspace.engine.tabulate(chosen, described.slices())
+    balance = Balance(*(column.to_numpy() for column in workspace.engine.fetch("base_count_cells", members=members)))
+    members.discard()
+    return balance if 0 < balance.marked < balance.items else None

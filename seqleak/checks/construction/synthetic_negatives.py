@@ -14,12 +14,14 @@ content, or say that the task measures real against synthetic.
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from seqleak.checks._links import item_examples
-from seqleak.checks._shares import share_finding
+from seqleak.checks._shares import item_examples, share_finding
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.kinds import TWIN
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import COUNT, KAPPA, LINK_CRITERION, SHARE
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.links.twins import opposite_twins, require_classes, twin_agreement
@@ -33,20 +35,21 @@ LINKS = (TWIN,)
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     require_classes(workspace)
-    found = items(workspace)
-    on_test = (found.test & found.labels.known).any()
-    flagged, kinds = np.zeros(len(found), bool), {}
+    task_items = items(workspace)
+    on_test = bool(task_items.count(split=TEST, known=True))
+    counted_twins, kinds = [workspace.engine.write({"item": np.zeros(0, np.int32)})], {}
     for kind in TWIN_KINDS:
         judged, opposite = twin_agreement(workspace, kind), opposite_twins(workspace, kind)
         counted = judged.direction == "flip"
-        flagged |= opposite & counted
+        counted_twins += [opposite] * counted
         kinds[kind] = {
             "n_pairs": judged.n,
             "flip_kappa": judged.flip_kappa,
-            "share_items_opposite": opposite.mean(),
+            "share_items_opposite": len(opposite) / len(task_items),
             "counted": counted,
         }
-    among = found.labels.known & (found.test | (not on_test))
+    flagged = Table.concat(counted_twins)
+    among = task_items.where(pl.col("known") & ((pl.col("split") == TEST) | (not on_test)))
     finding = share_finding(
         workspace,
         levels,
@@ -55,7 +58,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         statistic="share of test items in twin pairs with different labels",
         reason="have a shuffled or patched twin with another label",
         evidence={"kinds": kinds},
-        examples=item_examples(workspace, flagged & among),
+        examples=item_examples(workspace, flagged, among),
         noun="test items" if on_test else "labelled items",
     )
     if finding.value:

@@ -12,23 +12,24 @@ What to do: Draw the negatives from places that carry the same site.
 
 from seqleak.checks._shares import percent
 from seqleak.core.findings import PASS, Finding, Levels, grade
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
-from seqleak.rules.defining_site import MIN_ON_TEST, DefiningSite, defining_sites
+from seqleak.rules.defining_site import FAIL_AT, MIN_ON_TEST, SITE_MIN, WARN_AT, DefiningSite, defining_sites
 from seqleak.stats.intervals import wilson
 
 SINCE = "v1.2.1"
 UNIT = SHARE
-THRESHOLDS = {"warn": 0.05, "fail": 0.25, "site_min": SHARE(0.95)}
+THRESHOLDS = {"warn": WARN_AT, "fail": FAIL_AT, "site_min": SHARE(SITE_MIN)}
 STATISTIC = "share of the other classes' test items that lack the site of one class"
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    sites, found = defining_sites(workspace), items(workspace)
+    sites = defining_sites(workspace, **levels)
     if not sites:
         reason = f"No class has one word at one position in {levels['site_min']:.0%} of its items."
-        n = int((found.test & found.labels.known).sum())
+        n = items(workspace).count(split=TEST, known=True)
         return Finding(PASS, reason, STATISTIC, 0.0, n=n, evidence={"found": False})
     worst = max(sites.values(), key=lambda site: site.gravity)
     holds = worst.test_share >= MIN_ON_TEST
@@ -51,19 +52,19 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     )
 
 
-def _reason(workspace: Workspace, found: DefiningSite, levels: Levels) -> str:
-    site = found.site.describe(workspace)
-    if found.test_share < MIN_ON_TEST:
+def _reason(workspace: Workspace, defining: DefiningSite, levels: Levels) -> str:
+    site = defining.site.describe(workspace)
+    if defining.test_share < MIN_ON_TEST:
         return (
-            f"Class {found.owner} has {site} in {percent(found.train_share)} of its training items "
-            f"but only {percent(found.test_share)} of its test items, so that site does not define it."
+            f"Class {defining.owner} has {site} in {percent(defining.train_share)} of its training items "
+            f"but only {percent(defining.test_share)} of its test items, so that site does not define it."
         )
     reason = (
-        f"Class {found.owner} has {site} in {percent(found.test_share)} of its test items, and "
-        f"{found.lacking:,} of the {found.others:,} other test items ({percent(found.value)}) lack it"
+        f"Class {defining.owner} has {site} in {percent(defining.test_share)} of its test items, and "
+        f"{defining.lacking:,} of the {defining.others:,} other test items ({percent(defining.value)}) lack it"
     )
-    if found.status == grade(found.value, levels):
+    if defining.status == grade(defining.value, levels):
         return reason + "."
-    if found.status == PASS:
-        return f"{reason}; that passes, because chance could explain the difference (p = {found.p:.2g})."
+    if defining.status == PASS:
+        return f"{reason}; that passes, because chance could explain the difference (p = {defining.p:.2g})."
     return f"{reason}; that only warns, because with more than two classes each may have a site of its own."

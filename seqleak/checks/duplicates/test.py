@@ -10,15 +10,13 @@ What to do: keep one item per sequence in the test split. The `group` column of 
 together.
 """
 
-import numpy as np
-
-from seqleak.checks._links import comparable, item_examples
-from seqleak.checks._shares import share_finding
+from seqleak.checks._shares import comparable, item_examples, share_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.items.counts import in_split
 from seqleak.items.table import sequence_items
-from seqleak.links.crossings import copy_keys
 
 SINCE = "v2.0"
 UNIT = SHARE
@@ -26,13 +24,12 @@ THRESHOLDS = {"warn": 0.01, "fail": 0.25}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    found = sequence_items(workspace)
-    if not found.test.any():
+    task_items = sequence_items(workspace)
+    if not task_items.count(split=TEST):
         raise Skip("The task has no test items.")
-    among = comparable(workspace, found.test)
-    numbers = found.by_key[among[found.by_key]]
-    repeats = among.copy()
-    repeats[numbers[np.unique(copy_keys(workspace)[numbers], return_index=True)[1]]] = False
+    among = comparable(workspace, in_split(workspace, TEST))
+    members = among.rows(workspace.engine, task_items.table.select("item", "copy_key", "rank"))
+    repeats = workspace.engine.query("repeated_items", members=members)
     return share_finding(
         workspace,
         levels,

@@ -11,11 +11,9 @@ What to do: find out which label is true, or drop the sequence. If both are true
 
 import polars as pl
 
-from seqleak.checks._links import comparable, item_examples
-from seqleak.checks._shares import share_finding
+from seqleak.checks._shares import comparable, item_examples, share_finding
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import SHARE
-from seqleak.dna.hashing import combine
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import sequence_items
 
@@ -25,14 +23,13 @@ THRESHOLDS = {"warn": 0.005, "fail": 0.05}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    found = sequence_items(workspace)
-    if found.labels.kind != "classification":
+    task_items = sequence_items(workspace)
+    if task_items.labels.kind != "classification":
         raise Skip("The task does not give each item one class.")
-    among = comparable(workspace, found.labels.known)
-    labelled = pl.DataFrame({"sequence": combine(*found.forward[among].T), "code": found.labels.codes[among]})
-    mixed = pl.col("code").min().over("sequence") != pl.col("code").max().over("sequence")
-    conflicting = among.copy()
-    conflicting[among] = labelled.select(mixed).to_series().to_numpy()
+    among = comparable(workspace, task_items.where(pl.col("known")))
+    members = among.rows(workspace.engine, task_items.table.select("item", "strand_key", "code"))
+    conflicting = workspace.engine.query("conflicting_items", members=members)
+    members.discard()
     return share_finding(
         workspace,
         levels,

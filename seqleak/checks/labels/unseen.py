@@ -13,10 +13,11 @@ positives, say how users are to make the negatives.
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from seqleak.checks._links import item_examples
-from seqleak.checks._shares import share_finding
+from seqleak.checks._shares import item_examples, share_finding
 from seqleak.core.findings import FAIL, WARN, Finding, Levels, Skip
+from seqleak.core.settings import TEST, TRAIN
 from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
@@ -27,12 +28,14 @@ THRESHOLDS = {"warn": 0.0, "fail": 0.05}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    found = items(workspace)
-    labels = found.labels
-    among = found.test & labels.known
-    if labels.kind != "classification" or not among.any() or not (found.train & labels.known).any():
+    task_items = items(workspace)
+    labels = task_items.labels
+    on_train, on_test = (task_items.class_sizes(pl.col("split") == split) for split in (TRAIN, TEST))
+    if not (on_train.any() and on_test.any()):
         raise Skip("It takes classes in both train and test.")
-    unseen = among & ~np.isin(labels.codes, labels.codes[found.train], kind="table")
+    lacking, is_test = np.flatnonzero((on_test > 0) & (on_train == 0)).tolist(), pl.col("split") == TEST
+    among = task_items.where(is_test & pl.col("known"))
+    unseen = workspace.engine.select(task_items.table, "item", where=is_test & pl.col("code").is_in(lacking))
     finding = share_finding(
         workspace,
         levels,
@@ -40,9 +43,9 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         among,
         statistic="share of test items of a class that train lacks",
         reason="belong to a class that train lacks",
-        evidence={"classes": [labels.classes[code] for code in np.unique(labels.codes[unseen])[:20]]},
+        evidence={"classes": [labels.classes[code] for code in lacking[:20]]},
         examples=item_examples(workspace, unseen),
     )
-    if finding.status == FAIL and found.single_class_train:
+    if finding.status == FAIL and task_items.single_class_train:
         return replace(finding, status=WARN, reason=f"{finding.reason} Train has one class, so this is only a warning.")
     return finding

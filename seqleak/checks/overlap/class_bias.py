@@ -12,14 +12,15 @@ positives were tiled or augmented.
 
 import numpy as np
 
-from seqleak.checks._associations import association_finding, class_memberships
+from seqleak.checks._associations import association_finding, by_class, class_memberships
 from seqleak.checks._links import held_out
-from seqleak.checks._shares import by_class, percent
+from seqleak.checks._shares import percent
 from seqleak.core.findings import Finding, Levels
-from seqleak.core.kinds import OVERLAP_KINDS
+from seqleak.core.kinds import COORDS, EXACT, NEAR, OVERLAP_KINDS, WINDOW
 from seqleak.core.thresholds import MCC
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import items
+from seqleak.items.sample import rule_sample
+from seqleak.links.table import links
 from seqleak.stats.scores import mcc
 
 SINCE = "v2.0"
@@ -29,11 +30,11 @@ LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace, sequences=not workspace.task.has_coords)
-    labels = items(workspace).labels
-    scored = search.later & labels.known
+    across = held_out(workspace, sequences=not workspace.task.has_coords)
+    sample = rule_sample(workspace)
+    labels, scored = sample.labels, sample.test & sample.labels.known
     memberships = class_memberships(labels, scored)
-    flagged = search.flagged("exact", "near", "window", "coords")
+    flagged = np.any([sample.has(links(workspace, across, kind)) for kind in (EXACT, NEAR, WINDOW, COORDS)], axis=0)
     linked = flagged[scored]
     scores = {name: mcc(member(), linked) for name, member in memberships.items()}
     name = max(scores, key=lambda name: (round(abs(scores[name]), 12), scores[name]))

@@ -9,11 +9,13 @@ check that asks how much of the test item is shared.
 What to do: run `seqleak clean`, which treats these items as overlapping.
 """
 
-from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
-from seqleak.core.kinds import OVERLAP_KINDS
+from seqleak.core.kinds import CONTAINED, NEAR, OVERLAP_KINDS
 from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.links.table import links
 
 SINCE = "v2.0"
 UNIT = SHARE
@@ -22,12 +24,14 @@ LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace)
+    across = held_out(workspace)
+    views = {"links": links(workspace, across, CONTAINED), "stronger": links(workspace, across, NEAR)}
+    contained = workspace.engine.query("unlinked", **views)
     return link_finding(
         workspace,
         levels,
-        search.links("contained").join(search.links("near"), on="item", how="anti"),
-        comparable(workspace, search.later),
+        contained,
+        comparable(workspace, across.owners),
         statistic="share of test items that contain a shorter item of train or dev",
         reason="contain most of a shorter sequence from train or dev",
     )

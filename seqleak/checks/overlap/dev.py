@@ -8,12 +8,14 @@ most, and its score overstates the test score.
 What to do: run `seqleak clean`, which cleans dev against train as well as test against both.
 """
 
-from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
-from seqleak.core.kinds import OVERLAP_KINDS
+from seqleak.core.kinds import NEAR, OVERLAP_KINDS
 from seqleak.core.settings import DEV
 from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.links.table import links
 
 SINCE = "v2.0"
 UNIT = SHARE
@@ -22,12 +24,12 @@ LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace, DEV)
+    across = held_out(workspace, DEV)
     return link_finding(
         workspace,
         levels,
-        search.links("near"),
-        comparable(workspace, search.later),
+        links(workspace, across, NEAR),
+        comparable(workspace, across.owners),
         statistic="share of dev items with an exact or near copy in train",
         reason="have an exact or near copy in train",
         noun="dev items",

@@ -8,11 +8,15 @@ Why it matters: a model that memorises gets these items right without learning a
 What to do: drop the copies with `seqleak clean`, or report scores without them with `seqleak impact`.
 """
 
-from seqleak.checks._links import comparable, held_out, link_finding
+import polars as pl
+
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.kinds import EXACT
 from seqleak.core.thresholds import COUNT, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.links.table import links
 
 SINCE = "v1.2.1"
 UNIT = SHARE
@@ -21,14 +25,14 @@ LEAK = EXACT
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace)
-    links = search.links("exact")
+    across = held_out(workspace)
+    copies = links(workspace, across, EXACT)
     return link_finding(
         workspace,
         levels,
-        links,
-        comparable(workspace, search.later),
+        copies,
+        comparable(workspace, across.owners),
         statistic="share of test items with an exact copy in train or dev",
         reason="have an exact copy in train or dev",
-        evidence={"reverse_complement": (links["strand"] == "-").sum()},
+        evidence=workspace.engine.totals(copies, reverse_complement=pl.col("reverse")),
     )

@@ -15,11 +15,15 @@ with `seqleak impact`.
 
 import polars as pl
 
-from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.kinds import HOMOLOGY
 from seqleak.core.thresholds import LINK_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.items.counts import count_distinct, population
+from seqleak.links.crossings import item_homologs
+from seqleak.links.table import links
 
 SINCE = "v1.2.1"
 UNIT = SHARE
@@ -38,16 +42,22 @@ LEAK = HOMOLOGY
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if workspace.settings.aligner == "off":
         raise Skip("The search is turned off by --homology off.")
-    search = held_out(workspace)
-    among = comparable(workspace, search.homology_items)
-    close = search.homologs.filter(pl.col("identity") >= levels["near_id"] / 100, pl.col("cover") >= levels["near_cov"])
+    across = held_out(workspace)
+    among = comparable(workspace, across.aligned or across.owners)
+    close = (pl.col("identity") >= levels["near_id"] / 100) & (pl.col("cover") >= levels["near_cov"])
+    nearly_identical = count_distinct(
+        workspace, workspace.engine.select(item_homologs(workspace, across), "item", where=close), "item"
+    )
     return link_finding(
         workspace,
         levels,
-        search.links("homology"),
+        links(workspace, across, HOMOLOGY),
         among,
         statistic="share of test items with a homologous hit in train or dev",
         reason=f"align to a sequence in train or dev at {levels['homolog_id']:g}% identity or more",
-        evidence={"method": workspace.settings.aligner, "nearly_identical": close["item"].n_unique() / among.sum()},
-        noun="test items" if (search.homology_items == search.later).all() else "sampled test items",
+        evidence={
+            "method": workspace.settings.aligner,
+            "nearly_identical": nearly_identical / len(population(workspace, among)),
+        },
+        noun="sampled test items" if across.aligned else "test items",
     )

@@ -11,17 +11,17 @@ beside every model.
 """
 
 import numpy as np
+import polars as pl
 
-from seqleak.checks._associations import association_finding, class_memberships
+from seqleak.checks._associations import association_finding, by_class, class_memberships
 from seqleak.checks._links import held_out
-from seqleak.checks._shares import by_class
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.kinds import OVERLAP_KINDS
-from seqleak.core.settings import TEST
 from seqleak.core.thresholds import MCC
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import items
+from seqleak.items.sample import rule_sample
 from seqleak.links.lookup import lookup
+from seqleak.rules.lookup import sampled_lookup
 from seqleak.rules.scoring import default_answer
 from seqleak.stats.scores import mcc
 
@@ -32,12 +32,12 @@ LINKS = OVERLAP_KINDS
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace, sequences=not workspace.task.has_coords)
-    labels = items(workspace).labels
-    scored = search.later & labels.known
+    across = held_out(workspace, sequences=not workspace.task.has_coords)
+    sample = rule_sample(workspace)
+    labels, scored = sample.labels, sample.test & sample.labels.known
     if not scored.any():
         raise Skip("The test items have no labels.")
-    nearest = lookup(workspace, TEST)
+    nearest = sampled_lookup(workspace, across)
     covered = nearest.covered[scored]
     if labels.values is not None:
         truth, tried = labels.values[scored], 1
@@ -47,7 +47,12 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         predicted = _with_best_default(truth, nearest.answer[scored], covered, tried)
     else:
         tried = len(class_memberships(labels, scored))
-        per_label = (_one_label(workspace, code, scored) for code in range(len(labels.classes)))
+        partners = sample.rows_of(lookup(workspace, across).partners.select("item", "weight", "label"))
+        theirs = sample.of.labels.of(partners["label"])
+        per_label = (
+            _one_label(labels.membership(code), theirs.membership(code), partners, scored, covered)
+            for code in range(len(labels.classes))
+        )
         truth, predicted = max(per_label, key=lambda pair: abs(mcc(*pair)))
     return association_finding(
         workspace,
@@ -61,12 +66,14 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     )
 
 
-def _one_label(workspace: Workspace, code: int, scored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    member, nearest = items(workspace).labels.membership(code), lookup(workspace, TEST)
-    item, partner, weight = (nearest.partners[name].to_numpy() for name in ("item", "partner", "weight"))
-    votes = np.bincount(item, np.where(member[partner], 1.0, -1.0) * weight, len(member))
+def _one_label(
+    member: np.ndarray, partner_is_member: np.ndarray, partners: pl.DataFrame, scored: np.ndarray, covered: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    votes = np.bincount(
+        partners["item"], np.where(partner_is_member, 1, -1) * partners["weight"].to_numpy(), len(member)
+    )
     truth = member[scored].astype(np.int32)
-    return truth, _with_best_default(truth, (votes > 0)[scored].astype(np.int32), nearest.covered[scored], 2)
+    return truth, _with_best_default(truth, (votes > 0)[scored].astype(np.int32), covered, 2)
 
 
 def _with_best_default(truth: np.ndarray, answer: np.ndarray, covered: np.ndarray, classes: int) -> np.ndarray:

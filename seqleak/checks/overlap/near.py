@@ -16,15 +16,20 @@ split.
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from seqleak.checks._links import comparable, held_out, link_finding
-from seqleak.checks._shares import percent
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable, percent
 from seqleak.core.findings import WARN, Finding, Levels, worst
 from seqleak.core.kinds import NEAR, OVERLAP_KINDS
 from seqleak.core.thresholds import LINK_CRITERION, SHARE
+from seqleak.engine.selection import Selection
 from seqleak.engine.workspace import Workspace
-from seqleak.items.sequences import distinct_sequences
-from seqleak.search.matches import kmer_plan
+from seqleak.items.counts import population
+from seqleak.items.sequences import KMERS, LENGTH, distinct_sequences
+from seqleak.items.table import items
+from seqleak.links.table import links
+from seqleak.search.plan import kmer_plan
 
 SINCE = "v1.2.1"
 UNIT = SHARE
@@ -40,23 +45,32 @@ LEAK = NEAR
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    search = held_out(workspace)
-    among, distinct = comparable(workspace, search.later), distinct_sequences(workspace)
-    informative = distinct.kmers >= levels["min_informative"] * (distinct.store.lengths - workspace.settings.k + 1)
-    unassessed, masked = (
-        ~np.append(fine, False)[distinct.of[among]].any(axis=1)
-        for fine in (kmer_plan(workspace).assessable, informative)
-    )
+    across = held_out(workspace)
+    among = comparable(workspace, across.owners)
+    unassessed = _lacking(workspace, among, kmer_plan(workspace).assessable) / len(population(workspace, among))
+    masked = _lacking(workspace, among, levels["min_informative"] * (LENGTH - workspace.settings.k + 1) <= KMERS)
     finding = link_finding(
         workspace,
         levels,
-        search.links("near"),
+        links(workspace, across, NEAR),
         among,
         statistic="share of test items with a near copy in train or dev",
         reason=f"share at least {levels['near']:.0%} of their k-mers with one sequence in train or dev",
-        evidence={"not_assessable": unassessed.mean(), "mostly_masked": masked.sum()},
+        evidence={"not_assessable": unassessed, "mostly_masked": masked},
     )
-    if not unassessed.any() or unassessed.mean() < levels["not_assessable_warn"]:
+    if not unassessed or unassessed < levels["not_assessable_warn"]:
         return finding
-    caution = f"But {percent(unassessed.mean())} are too short or too repetitive to show anything but exact copies."
+    caution = f"But {percent(unassessed)} are too short or too repetitive to show anything but exact copies."
     return replace(finding, status=worst(finding.status, WARN), reason=f"{finding.reason} {caution}")
+
+
+def _lacking(workspace: Workspace, among: Selection, condition: pl.Expr) -> int:
+    """How many of the items have no informative sequence that meets a condition."""
+    task_items = items(workspace)
+    meeting = Selection.where(distinct_sequences(workspace).slots, pl.col("sequence").is_not_null() & condition)
+
+    def count(rows: pl.DataFrame) -> int:
+        slots = task_items.slots(rows["item"].to_numpy())
+        return int(np.count_nonzero(~meeting.flags(slots.ravel()).reshape(slots.shape).any(axis=1)))
+
+    return sum(workspace.engine.summarise(count, population(workspace, among).select("item")))

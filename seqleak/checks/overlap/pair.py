@@ -9,7 +9,8 @@ interact.
 What to do: run `seqleak clean`, and split such tasks by their elements rather than by rows.
 """
 
-from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.kinds import OVERLAP_KINDS
 from seqleak.core.thresholds import OWN_CRITERION, SHARE
@@ -25,12 +26,12 @@ LINKS = OVERLAP_KINDS
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if len(workspace.task.elements) < 2:
         raise Skip("The items do not have several sequences.")
-    search = held_out(workspace)
+    across = held_out(workspace)
     return link_finding(
         workspace,
         levels,
-        copied_items(workspace, search, levels["near"]),
-        comparable(workspace, search.later),
+        copied_items(workspace, across),
+        comparable(workspace, across.owners),
         statistic="share of test items whose every sequence copies one item of train or dev",
         reason="copy one item of train or dev in all their sequences",
     )

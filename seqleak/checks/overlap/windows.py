@@ -11,11 +11,13 @@ What to do: split by locus or chromosome, with `seqleak clean --mode resplit`. A
 form long chains.
 """
 
-from seqleak.checks._links import comparable, held_out, link_finding
+from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
-from seqleak.core.kinds import OVERLAP_KINDS, WINDOW
+from seqleak.core.kinds import COORDS, OVERLAP_KINDS, WINDOW
 from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.links.table import links
 
 SINCE = "v1.2.1"
 UNIT = SHARE
@@ -25,15 +27,15 @@ LEAK = WINDOW
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    by_place = workspace.task.has_coords
-    search = held_out(workspace, sequences=not by_place)
+    by_coordinates = workspace.task.has_coords
+    across = held_out(workspace, sequences=not by_coordinates)
     shifted = f"share a stretch of at least {levels['collinear']:.0%} of their k-mers with a sequence in train or dev"
     return link_finding(
         workspace,
         levels,
-        search.links("coords" if by_place else "window"),
-        search.later if by_place else comparable(workspace, search.later),
+        links(workspace, across, COORDS if by_coordinates else WINDOW),
+        across.owners if by_coordinates else comparable(workspace, across.owners),
         statistic="share of test items that overlap a window in train or dev",
-        reason="overlap the coordinates of an item in train or dev" if by_place else shifted,
-        evidence={"method": "coordinates" if by_place else "k-mers"},
+        reason="overlap the coordinates of an item in train or dev" if by_coordinates else shifted,
+        evidence={"method": "coordinates" if by_coordinates else "k-mers"},
     )

@@ -14,11 +14,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqleak.checks._links import item_examples
-from seqleak.checks._shares import percent, share_finding
+from seqleak.checks._shares import item_examples, percent, share_finding
 from seqleak.core.findings import Finding, Levels, Skip, grade
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import OWN_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.items.counts import in_split
 from seqleak.items.table import sequence_items
 from seqleak.links.copies import reference_copies
 from seqleak.stats.intervals import wilson
@@ -26,12 +27,14 @@ from seqleak.stats.intervals import wilson
 SINCE = "v1.2.1"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.01, "fail": 0.05, "near": SHARE(OWN_CRITERION)}
+COMPARES_TASKS = True
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if not workspace.references:
         raise Skip("No other benchmark was given with --reference.")
-    test = sequence_items(workspace).test
+    sequence_items(workspace)
+    test = in_split(workspace, TEST)
     findings, shares = [], {}
     for name, copies in reference_copies(workspace).items():
         ours = share_finding(
@@ -41,7 +44,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
             test,
             statistic="largest share of one benchmark's test items in the other's train or dev",
             reason=f"have an exact or near copy in the training data of {name}",
-            examples=item_examples(workspace, copies.in_its_fit & test),
+            examples=item_examples(workspace, copies.in_its_fit, test),
         )
         count, n = copies.its_test_in_our_fit
         share = count / max(n, 1)

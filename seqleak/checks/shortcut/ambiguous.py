@@ -15,7 +15,7 @@ from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.features import all_elements, ambiguity_features, meanings
+from seqleak.items.features import ambiguity_features, meanings, sampled_features
 
 SINCE = "v1.2.1"
 UNIT = MCC
@@ -23,6 +23,6 @@ THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relat
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    features = all_elements(workspace, ambiguity_features)
+    features = sampled_features(workspace, ambiguity_features)
     nothing = "The training items do not differ in N, padding or ambiguity codes."
     return feature_finding(workspace, levels, features, meanings(workspace), nothing)

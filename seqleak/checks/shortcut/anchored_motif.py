@@ -15,7 +15,7 @@ from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import WARN, Finding, Levels
 from seqleak.core.thresholds import BASES, MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.stretches import anchored_stretches
+from seqleak.items.regions import anchored_regions
 from seqleak.rules.motifs import fit_motifs
 
 SINCE = "v1.2.1"
@@ -30,10 +30,10 @@ THRESHOLDS = {
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    stretches = anchored_stretches(workspace, levels["anchor"])
+    regions = anchored_regions(workspace, levels["anchor"])
     method = Method(
         "a table of up to four sites near the ends or the anchor",
-        lambda problem: fit_motifs(problem, stretches),
+        lambda problem: fit_motifs(problem, regions),
         auroc_limit=lambda problem: WARN,
     )
     return rule_finding(workspace, levels, method)

@@ -13,7 +13,7 @@ from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.features import all_elements, case_features, meanings
+from seqleak.items.features import case_features, meanings, sampled_features
 
 SINCE = "v1.2.1"
 UNIT = MCC
@@ -21,5 +21,5 @@ THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relat
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    features, nothing = all_elements(workspace, case_features), "The training items do not differ in letter case."
+    features, nothing = sampled_features(workspace, case_features), "The training items do not differ in letter case."
     return feature_finding(workspace, levels, features, meanings(workspace), nothing)

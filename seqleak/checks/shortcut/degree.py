@@ -11,13 +11,14 @@ What to do: Give every sequence the same share of positive pairs in each split, 
 test pair occurs in train.
 """
 
-import numpy as np
+import polars as pl
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import items, low_information
+from seqleak.items.reading import is_informative
+from seqleak.items.table import items
 from seqleak.rules.categories import Categories, fit_categories
 from seqleak.rules.measures import measure_correlation
 
@@ -29,16 +30,14 @@ THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2)}
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if len(workspace.task.elements) < 2:
         raise Skip("The items are not made of several sequences.")
-    found = items(workspace)
-    members = np.unique(found.canonical, return_inverse=True)[1].astype(np.int32)
-    members[low_information(workspace)] = -1
-    sequences = Categories(
-        members, "score from each sequence's training labels", "Counting the labels that each sequence has in train"
-    )
+    task_items = items(workspace)
+    hashes = workspace.engine.select(task_items.elements, category=pl.when(is_informative()).then("canonical"))
+    noun, rule = "score from each sequence's training labels", "Counting the labels that each sequence has in train"
+    sequences = Categories.of(workspace, hashes, noun, rule)
     method = Method(
         "each sequence's label counts in train",
         lambda problem: fit_categories(problem, "label_counts", sequences, by_majority=False),
-        regression=lambda truth, answers: measure_correlation(truth, answers, unsigned=not found.within_test),
+        regression=lambda truth, answers: measure_correlation(truth, answers, unsigned=not task_items.within_test),
         gated=False,
         unsigned=True,
     )

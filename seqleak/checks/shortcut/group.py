@@ -29,11 +29,14 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     task = workspace.task
     if not task.group_column and not task.has_coords:
         raise Skip("The task has neither chromosomes nor a --group-col.")
-    column = items(workspace).frame["group" if task.group_column else "chrom"].cast(pl.String)
-    names = column.drop_nulls().unique().sort()
-    members = column.cast(pl.Enum(names)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    noun = task.group_column or "chromosome"
-    groups = Categories(members[:, None], noun, f"Answering the usual training label of each {noun}", names.item)
+    noun, table = task.group_column or "chromosome", items(workspace).table
+    rule = f"Answering the usual training label of each {noun}"
+    if task.group_column:
+        groups = Categories.of(workspace, table.select(category="group"), noun, rule, str)
+    else:
+        names = _chromosome_names(workspace)
+        named = pl.col("chromosome").replace_strict(names["chromosome"], names["name"], default=None)
+        groups = Categories.of(workspace, workspace.engine.select(table, category=named), noun, rule, str)
     method = Method(
         "the usual training label of the item's group",
         lambda problem: fit_categories(problem, "majority", groups, by_majority=True),
@@ -41,3 +44,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         gated=False,
     )
     return rule_finding(workspace, levels, method)
+
+
+def _chromosome_names(workspace: Workspace) -> pl.DataFrame:
+    """One of the names that each chromosome goes by."""
+    table = items(workspace).table
+    parts = [name for name in ("assembly", "chrom") if name in table]
+    names = workspace.engine.count(table, "chromosome", name=pl.concat_str(parts, separator=" ", ignore_nulls=True))
+    return names.drop_nulls().unique("chromosome", keep="first")

@@ -12,7 +12,7 @@ from seqleak.checks._rules import feature_finding
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.features import all_elements, length_features, meanings
+from seqleak.items.features import length_features, meanings, sampled_features
 
 SINCE = "v1.2.1"
 UNIT = MCC
@@ -20,5 +20,5 @@ THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relat
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    features, nothing = all_elements(workspace, length_features), "The training items do not differ in length."
+    features, nothing = sampled_features(workspace, length_features), "The training items do not differ in length."
     return feature_finding(workspace, levels, features, meanings(workspace), nothing)

@@ -9,13 +9,16 @@ them, a free answer.
 What to do: Drop these items from every split; the lowinfo column of the items table marks them.
 """
 
-import numpy as np
+import polars as pl
 
 from seqleak.checks._shares import share_finding
 from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.settings import TEST
 from seqleak.core.thresholds import COUNT, LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.table import low_information, sequence_items
+from seqleak.items.counts import count_distinct, first_by_rank, in_split
+from seqleak.items.reading import is_informative
+from seqleak.items.table import sequence_items
 
 SINCE = "v1.2.1"
 UNIT = SHARE
@@ -24,27 +27,25 @@ HEADLINE = "some test items have hardly any sequence"
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    found = sequence_items(workspace)
-    if not found.test.any():
+    task_items, test = sequence_items(workspace), in_split(workspace, TEST)
+    if not task_items.count(split=TEST):
         raise Skip("The task has no test items.")
-    flagged = np.logical_or.reduce(low_information(workspace), axis=1)
-    numbers = np.flatnonzero(flagged & found.test)
-    examples = [
-        {
-            "test_item": found.ids[number],
-            "test_label": found.labels.text[number],
-            "length": int(found.lengths[number].sum()),
-            "acgt": int(found.acgt[number].sum()),
-        }
-        for number in numbers[np.argsort(found.key[numbers])][: workspace.settings.examples].tolist()
-    ]
+    item = pl.col("slot") // task_items.width
+    flagged = workspace.engine.select(task_items.elements, item=item, where=~is_informative(levels["min_acgt"]))
+    numbers = first_by_rank(workspace, flagged, workspace.settings.examples, test)["item"].to_numpy()
+    slots = task_items.slots(numbers)
+    sizes = {
+        name: task_items.elements.column(name, slots.ravel()).reshape(slots.shape).sum(1) for name in ("length", "acgt")
+    }
+    examples = task_items.describe(numbers).select(test_item="item_id", test_label="label", **sizes).to_dicts()
+    share_of_all = count_distinct(workspace, flagged, "item") / len(task_items)
     return share_finding(
         workspace,
         levels,
         flagged,
-        found.test,
+        test,
         statistic="share of test items that are mostly N, gaps or ambiguity codes",
         reason=f"are empty or less than {levels['min_acgt']:.0%} A, C, G and T",
-        evidence={"min_acgt_fraction": levels["min_acgt"], "share_all_items": float(flagged.mean())},
+        evidence={"min_acgt_fraction": levels["min_acgt"], "share_all_items": share_of_all},
         examples=examples,
     )

@@ -15,7 +15,7 @@ from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import FAIL, WARN, Finding, Levels
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.stretches import fixed_stretches
+from seqleak.items.regions import fixed_regions
 from seqleak.rules.defining_site import defining_sites
 from seqleak.rules.motifs import fit_motifs
 from seqleak.rules.problems import Problem
@@ -26,7 +26,7 @@ THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": SHARE(0.2), "relat
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    stretches = fixed_stretches(workspace)
+    regions = fixed_regions(workspace)
 
     def auroc_limit(problem: Problem) -> str:
         # Where the negatives carry the defining site too, the table reads the real consensus around it.
@@ -35,7 +35,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
 
     method = Method(
         "a table of up to four sites at fixed positions",
-        lambda problem: fit_motifs(problem, stretches),
+        lambda problem: fit_motifs(problem, regions),
         auroc_limit=auroc_limit,
     )
     return rule_finding(workspace, levels, method)

@@ -20,8 +20,7 @@ def place(workspace: Workspace, queries: Batches, pieces: Iterable[bytes]) -> It
     Each piece is indexed by itself, since an index takes many times the memory of its bases.
     """
     program = find_program("minimap2", workspace.settings.minimap2_bin)
-    folder = workspace.new_path("placements")
-    folder.mkdir()
+    folder = workspace.engine.scratch.new_folder("placements")
     write_fasta(folder / "queries.fa", queries)
     for piece in pieces:
         with open(folder / "piece.fa", "wb") as file:

@@ -36,8 +36,7 @@ def align(workspace: Workspace, queries: Batches, targets: Batches) -> pl.DataFr
     Columns: query and target (our numbers), reverse, identity (0 to 1), covered (query bases in the alignment), score
     (bits) and offset (target start minus query start, with the query reverse-complemented when reverse).
     """
-    folder = workspace.new_path("alignments")
-    folder.mkdir()
+    folder = workspace.engine.scratch.new_folder("alignments")
     asked, searched = write_fasta(folder / "queries.fa", queries), write_fasta(folder / "targets.fa", targets)
     hits = pl.LazyFrame(schema=_PRINTED)
     if len(asked) and len(searched):

@@ -1,0 +1,168 @@
+"""From a task's inputs to its tables of items and elements, with the bases in a store."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from seqleak.core.chromosomes import chromosome_name
+from seqleak.core.kinds import Criteria
+from seqleak.core.settings import SPLITS
+from seqleak.dna.hashing import combine, hash_strands, hash_text
+from seqleak.dna.sequences import Sequences, batch_bounds, offsets_of
+from seqleak.engine.engine import BUCKET_ROWS, Engine
+from seqleak.engine.shuffle import bucket_count
+from seqleak.engine.store import PAGE, Store
+from seqleak.engine.tables import Part, Table, write_part
+from seqleak.inputs import LabelScheme, Task
+
+BATCH_BASES = 1 << 20  # a kernel's arrays stay in cache, and threads seldom wait for the interpreter
+PART_BASES = 1 << 21
+_BASES_PER_ROW = 16  # what a row counts for beside its bases, so that a part of short items is bounded too
+_DESCRIBING = ("id", "chrom", "start", "end", "group")
+
+
+class InputPart(NamedTuple):
+    """Consecutive items as the reader gives them, with what has to be known of all before any is encoded."""
+
+    part: Part
+    bases: int
+    per_split: np.ndarray  # items without a split count as training items
+    filled: frozenset[str]  # the columns that are not all null
+
+
+def read_input(engine: Engine, task: Task) -> list[InputPart]:
+    """Each shard is read by a task of its own, on a worker if those can see its files."""
+    shards, folder = task.shards(engine.scratch.folder), engine.scratch.folder
+    shared = all(shard.paths is not None for shard in shards)
+    shared = shared and engine.executor.reaches({path for shard in shards for path in shard.paths or ()})
+    run = engine.executor.distribute if shared else engine.executor.map
+    parts = [part for parts in run(lambda shard: write_input(folder, shard.batches()), shards) for part in parts]
+    if not parts:
+        raise task.no_rows_error()
+    return parts
+
+
+def write_input(folder: Path, batches: Iterable[pl.DataFrame]) -> list[InputPart]:
+    parts = []
+    for batch in batches:
+        lengths = (column.str.len_bytes().to_numpy() for column in batch if column.name.startswith("sequence_"))
+        bases = sum(lengths, np.zeros(len(batch), np.int64))
+        for rows in batch_bounds(bases + _BASES_PER_ROW, PART_BASES):
+            some = batch[rows]
+            per_split = np.bincount(some["split"].fill_null(0), minlength=len(SPLITS))
+            filled = frozenset(column.name for column in some if column.count())
+            parts.append(InputPart(write_part(folder, some), int(bases[rows].sum()), per_split, filled))
+    return parts
+
+
+def encode(engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> tuple[Table, Table, Store]:
+    """The tables of items and of elements that `Items` describes. The parts are used up."""
+    addresses = offsets_of(np.array([-(-part.bases // PAGE) * PAGE for part in parts]))
+    store = Store.create(engine.scratch.new_path("bases"), int(addresses[-1]), engine.budget.mapped)
+    sizes = np.array([part.per_split for part in parts])
+    describing = [name for name in _DESCRIBING if any(name in part.filled for part in parts)]
+    encoder = _Encoder(engine.scratch.folder, store, width, labels, describing, offsets_of(sizes.sum(axis=0)))
+    places = zip([part.part for part in parts], addresses.tolist(), np.cumsum(sizes, axis=0) - sizes, strict=False)
+    written = engine.executor.distribute(encoder.encode, places)
+    Table.of([part.part for part in parts]).discard()
+    items, elements = (
+        Table.of(tables).numbered(name) for *tables, name in zip(*written, ("item", "slot"), strict=True)
+    )
+    return items.beside(_ranks(engine, items)), elements, store
+
+
+def is_informative(min_acgt: float = Criteria.min_acgt) -> pl.Expr:
+    """Of an element: whether it has enough of A, C, G and T to be compared."""
+    return (pl.col("acgt") >= min_acgt * pl.col("length")) & (pl.col("length") > 0)
+
+
+@dataclass(frozen=True)
+class _Encoder:
+    folder: Path
+    store: Store
+    width: int
+    labels: LabelScheme
+    describing: list[str]
+    first_numbers: np.ndarray  # of each split
+
+    def encode(self, place: tuple[Part, int, np.ndarray]) -> tuple[Part, Part]:
+        part, address, first_rows = place
+        rows = Table.of([part]).read().with_columns(pl.col("split").fill_null(0))
+        columns = [f"sequence_{element}" for element in range(self.width)]
+        elements = self._elements(rows.select(columns), address)
+        return write_part(self.folder, self._items(rows.drop(columns), elements, first_rows)), write_part(
+            self.folder, elements
+        )
+
+    def _elements(self, texts: pl.DataFrame, address: int) -> pl.DataFrame:
+        column = pl.concat([pl.Series(dtype=pl.String), *texts])
+        if self.width > 1:
+            column = column.gather(np.arange(len(column)).reshape(self.width, -1).T.ravel())
+        sequences = Sequences.from_text(column.to_arrow())
+        self.store.write(address, sequences.raw)
+        acgt, forward, canonical = np.empty((3, len(sequences)), np.uint64)
+        for part in batch_bounds(sequences.lengths + 1, BATCH_BASES):
+            batch = sequences[part]
+            others = batch.owners(np.flatnonzero(batch.codes > 3))
+            acgt[part] = batch.lengths - np.bincount(others, minlength=len(batch))
+            forward[part], canonical[part] = hash_strands(batch)
+        sizes = {"length": sequences.lengths.astype(np.int32), "acgt": acgt.astype(np.int32)}
+        return pl.DataFrame(
+            {"address": address + sequences.starts, **sizes, "forward": forward, "canonical": canonical}
+        )
+
+    def _items(self, rows: pl.DataFrame, elements: pl.DataFrame, first_rows: np.ndarray) -> pl.DataFrame:
+        split = rows["split"].to_numpy()
+        labels = self.labels.apply(rows["label"], split)
+        row = first_rows[split] + rows.select(pl.int_range(pl.len()).over("split")).to_series().to_numpy()
+        forward, canonical, informative = (
+            elements.select(column).to_series().to_numpy().reshape(len(rows), self.width).T
+            for column in ("forward", "canonical", is_informative())
+        )
+        columns = {
+            "row": row,
+            "number": self.first_numbers[split] + row,
+            "label": labels.text,
+            "known": labels.known,
+            "code": labels.codes,
+            "key": combine(hash_text(labels.text), *forward, *(hash_text(rows[name]) for name in self.describing)),
+        }
+        if labels.values is not None:
+            columns["value"] = labels.values
+        if self.width:
+            columns |= {"copy_key": combine(*canonical), "strand_key": combine(*forward), "first_forward": forward[0]}
+            columns["comparable"] = informative.any(axis=0)
+        if "chrom" in rows:
+            names = [hash_text(rows.select(chromosome_name(pl.col("chrom"))).to_series())]
+            names += [hash_text(rows["assembly"])] if "assembly" in rows else []
+            columns["chromosome"] = pl.Series(combine(*names)).set(rows["chrom"].is_null(), None)
+        return rows.with_columns(**columns)
+
+
+def _ranks(engine: Engine, items: Table) -> Table:
+    """Each item's position in the order of keys. Those are hashes, so their leading bits part them evenly."""
+    buckets = bucket_count(len(items), BUCKET_ROWS)
+    bucket = partial(_key_bucket, buckets)
+    sizes = engine.summarise(lambda rows: np.bincount(bucket(rows), minlength=buckets), items.select("key"))
+    firsts = offsets_of(np.sum(sizes, axis=0))
+
+    def rank(number: int, rows: pl.DataFrame) -> dict[str, np.ndarray]:
+        # Bits 63-2: those of the key; 1-0: the split.
+        order = np.argsort((rows["key"].to_numpy() & ~np.uint64(3)) | rows["split"].to_numpy().astype(np.uint64))
+        return {
+            "item": rows["item"].to_numpy()[order],
+            "rank": (firsts[number] + np.arange(len(rows))).astype(np.int32),
+        }
+
+    return engine.scatter(
+        engine.by_bucket(rank, items.select("item", "key", "split"), bucket, buckets), "item", len(items)
+    )
+
+
+def _key_bucket(buckets: int, rows: pl.DataFrame) -> np.ndarray:
+    return ((rows["key"].to_numpy() >> np.uint64(32)).astype(np.int64) * buckets) >> 32

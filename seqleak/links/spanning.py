@@ -1,0 +1,64 @@
+"""Links among all items, whatever their split: enough of them to connect each group."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from seqleak.core.kinds import KINDS, Kind
+from seqleak.engine.components import single_groups
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace
+from seqleak.items.sequences import distinct_sequences, occurrences
+from seqleak.items.table import items
+from seqleak.links.intervals import overlapping
+from seqleak.links.table import can_link, is_linked, level
+from seqleak.links.twins import linking_kinds, twin_items
+from seqleak.search.spanning import spanning_homologs, spanning_matches
+
+
+def spanning_links(workspace: Workspace, kinds: Collection[Kind]) -> list[tuple[Kind, Table]]:
+    """Tables with `item` and `partner`, each with its kind."""
+    engine, task_items = workspace.engine, items(workspace)
+    kinds = [kind for kind in KINDS if kind in kinds and can_link(workspace, kind)]
+    everything, tables = Selection(len(task_items)), []
+    for kind in kinds:
+        if kind.method == "hashes":
+            keys = task_items.where(pl.col("comparable")).rows(
+                engine, task_items.table.select("item", "rank", value="copy_key")
+            )
+            tables.append((kind, ties(workspace, keys, keys)))
+        elif kind.method == "intervals":
+            tables.append((kind, overlapping(workspace, everything, everything, earlier_only=True)))
+        elif kind.method == "twins":
+            tables += [(kind, twin_items(workspace, name)) for name in linking_kinds(workspace)]
+    if by_sequence := [kind for kind in kinds if kind.method in ("kmers", "alignments")]:
+        tables += _by_sequence(workspace, by_sequence)
+    return tables
+
+
+def ties(workspace: Workspace, owners: Table, others: Table) -> Table:
+    """(item, partner): each of the owners with the first of the others that has its `value`. Null ties nothing."""
+    return workspace.engine.query("ties", {"least": 2 if owners is others else 1}, owners=owners, others=others)
+
+
+def _by_sequence(workspace: Workspace, kinds: list[Kind]) -> list[tuple[Kind, Table]]:
+    engine, distinct = workspace.engine, distinct_sequences(workspace)
+    carriers = occurrences(workspace, Selection(len(items(workspace)))).select("item", "rank", value="sequence")
+    tables, pairs = [(kinds[0], ties(workspace, carriers, carriers))], []
+    if by_kmers := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "kmers"}:
+        least = min(level(workspace, kind) for kind in by_kmers)
+        matches, groups = spanning_matches(workspace, pl.any_horizontal(by_kmers.values()), least)
+        stronger = pl.lit(False)
+        for kind, linked in by_kmers.items():
+            pairs.append((kind, engine.select(matches, "query", "target", where=linked & ~stronger)))
+            stronger |= linked
+    else:
+        groups = single_groups(engine, distinct.table)
+    pairs += [(kind, spanning_homologs(workspace, groups)) for kind in kinds if kind.method == "alignments"]
+    for kind, found in pairs:
+        tables.append(
+            (kind, engine.query("representative_pairs", pairs=found.select("query", "target"), carriers=carriers))
+        )
+    carriers.discard()
+    return tables

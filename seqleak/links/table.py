@@ -1,0 +1,118 @@
+"""Links between items. The audit, clean, split and impact all take them from here, so they cannot disagree."""
+
+from collections.abc import Callable, Collection, Iterable
+
+import polars as pl
+
+from seqleak.core.kinds import KINDS, Kind, Method
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace, table, table_by
+from seqleak.items.table import items
+from seqleak.links import twins
+from seqleak.links.crossings import Crossing, item_homologs, item_matches
+from seqleak.links.intervals import overlapping
+from seqleak.search import homologs
+
+LINK_COLUMNS = pl.Schema(
+    {
+        "item": pl.Int32(),
+        "partner": pl.Int32(),
+        "score": pl.Float64(),
+        "reverse": pl.Boolean(),
+        "diagonal": pl.Int64(),  # where the item, turned to the partner's strand, starts on the partner
+        "choice": pl.Int64(),  # 1 for the item's best partner
+        "relatives": pl.Int64(),  # the items that it was found linked to in this way; a large family has more
+    }
+)
+STRAND = pl.when("reverse").then(pl.lit("-")).otherwise(pl.lit("+"))
+
+
+def links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    """At least LINK_COLUMNS: each owner's best partners by one kind of link."""
+    if not can_link(workspace, kind):
+        return workspace.engine.write(LINK_COLUMNS.to_frame())
+    return _FINDERS[kind.method](workspace, across, kind)
+
+
+def stacked_links(workspace: Workspace, crossings: Iterable[Crossing], kinds: Collection[Kind]) -> Table:
+    """LINK_COLUMNS with the name of the `kind` and its `strength`, which is 0 for the strongest."""
+    tables = [(kind, links(workspace, across, kind)) for across in crossings for kind in kinds]
+    pieces = [(kind, found.select(*LINK_COLUMNS), rows) for kind, found in tables if found for rows in found.slices()]
+    empty = KINDS[0], workspace.engine.write(LINK_COLUMNS.to_frame()), slice(0, 0)
+    return workspace.engine.tabulate(_with_kind, pieces or [empty])
+
+
+def _with_kind(piece: tuple[Kind, Table, slice]) -> pl.DataFrame:
+    kind, found, rows = piece
+    return found.read(rows).cast(LINK_COLUMNS).with_columns(kind=pl.lit(kind.name), strength=KINDS.index(kind))
+
+
+def can_link(workspace: Workspace, kind: Kind) -> bool:
+    if kind.method == "intervals":
+        return "chromosome" in items(workspace).table
+    return bool(items(workspace).width) and not (kind.method == "alignments" and workspace.settings.aligner == "off")
+
+
+def level(workspace: Workspace, kind: Kind) -> float:
+    assert kind.criterion
+    return getattr(workspace.criteria, kind.criterion)
+
+
+def is_linked(workspace: Workspace, kind: Kind) -> pl.Expr:
+    """Of a k-mer match: whether it makes a link of the kind."""
+    return (pl.col(kind.score) >= level(workspace, kind)) & (pl.col("shared") > 0)
+
+
+def best_links(workspace: Workspace, matches: Table, score: str, preference: str, partners: int) -> Table:
+    """LINK_COLUMNS and `target`, from matches between items."""
+    kept = ("item", "partner", "partner_rank", "query", "target", "reverse", "diagonal", "copies")
+    scored = matches.select(*kept, score=score, preference=preference)
+    return workspace.engine.query("links", {"partners": partners}, item_matches=scored)
+
+
+@table
+def exact_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    task_items = items(workspace)
+    described, comparable = (
+        task_items.table.select("item", "copy_key", "first_forward", "rank"),
+        task_items.where(pl.col("comparable")),
+    )
+    owners, others = ((side & comparable).rows(workspace.engine, described) for side in (across.owners, across.others))
+    found = workspace.engine.query("exact_links", {"partners": across.partners}, owners=owners, others=others)
+    for side in (owners, others):
+        side.discard()
+    return found
+
+
+@table_by(*(kind.criterion for kind in KINDS if kind.criterion))
+def kmer_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    matches = item_matches(workspace, across)
+    linked = workspace.engine.select(matches, *matches.columns, where=is_linked(workspace, kind))
+    return best_links(workspace, linked, kind.score, kind.score, across.partners)
+
+
+@table
+def interval_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    return overlapping(workspace, across.owners, across.others, across.partners)
+
+
+@table_by(*homologs.CRITERIA)
+def homology_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    return best_links(workspace, item_homologs(workspace, across), kind.score, "score", across.partners)
+
+
+@table_by(*twins.CRITERIA)
+def twin_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    if not (linking := twins.linking_kinds(workspace)):
+        return workspace.engine.write(LINK_COLUMNS.to_frame())
+    pairs = Table.concat([twins.twins_across(workspace, across, name) for name in linking])
+    return best_links(workspace, pairs, kind.score, kind.score, across.partners)
+
+
+_FINDERS: dict[Method, Callable[[Workspace, Crossing, Kind], Table]] = {
+    "hashes": exact_links,
+    "kmers": kmer_links,
+    "intervals": interval_links,
+    "alignments": homology_links,
+    "twins": twin_links,
+}

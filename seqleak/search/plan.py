@@ -1,0 +1,84 @@
+"""How densely the sequences are indexed, which follows from their sizes alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from seqleak.dna.align import MATCH_SCORE, significant_score
+from seqleak.dna.kmers import Seed
+from seqleak.engine.workspace import Workspace, table
+from seqleak.items.sequences import CORE_LENGTH, KMERS, LENGTH, distinct_sequences
+
+KMERS_PER_SEQUENCE = 30  # in the sample, so that a fifth of a sequence still has about six
+SEEDS_PER_SEQUENCE = 100
+MIN_K = 8
+HALF_PATTERNS = ("1101110101110111", "1110100110110111")  # a seed is the start of one, a middle base and the mirror
+
+
+@dataclass(frozen=True)
+class KmerPlan:
+    k: int
+    scale: int  # one k-mer in this many is indexed
+    short_k: int  # for sequences without a whole k-mer
+
+    @property
+    def short(self) -> pl.Expr:
+        """Of a sequence: whether it uses short_k."""
+        return (self.k > CORE_LENGTH) & (self.short_k <= CORE_LENGTH)
+
+    @property
+    def assessable(self) -> pl.Expr:
+        """Of a sequence: whether it has room for either k."""
+        return self.short | (KMERS > 0)
+
+
+@table
+def kmer_plan(workspace: Workspace) -> KmerPlan:
+    distinct, settings, unsampled = (
+        distinct_sequences(workspace),
+        workspace.settings,
+        workspace.switches.unsampled_kmers,
+    )
+    kmers, scale = distinct.total(KMERS), 1
+    if kmers > unsampled:
+        scale = int(
+            max(1, min(distinct.quantile(KMERS, 0.05, KMERS > 0) // KMERS_PER_SEQUENCE, kmers // unsampled + 1))
+        )
+    # Long enough that a word is in the task by chance less than once in a thousand.
+    short_k = int(np.clip(np.ceil(np.log2(2000 * max(distinct.total(LENGTH), 1)) / 2), MIN_K, settings.k))
+    return KmerPlan(settings.k, min(settings.sketch_scale or scale, 10_000), short_k)
+
+
+@dataclass(frozen=True)
+class SeedPlan:
+    seeds: tuple[Seed, ...]
+    scale: int  # one seed in this many is indexed
+    searched_bases: float
+    shortest: int  # the least core length at which a perfect match is significant
+
+    @property
+    def searchable(self) -> pl.Expr:
+        return self.shortest <= CORE_LENGTH
+
+
+@table
+def seed_plan(workspace: Workspace) -> SeedPlan:
+    distinct, switches = distinct_sequences(workspace), workspace.switches
+    bases = distinct.total(CORE_LENGTH)
+    rounded = 2.0 ** np.ceil(np.log2(max(bases, 1)))  # so that dropping a few items seldom changes what is a hit
+    lengths = np.arange(1000)
+    shortest = int(np.argmax(MATCH_SCORE * lengths >= significant_score(lengths, rounded)))
+    # A seed then matches by chance less than once in two, however large the task.
+    weight = int(np.clip(np.ceil(np.log2(4 * rounded) / 2), 10, 20))
+    seeds = tuple(spaced_seed(weight, half) for half in HALF_PATTERNS[: 2 if bases <= switches.two_seed_bases else 1])
+    scale = 1.0
+    if distinct.total(searchable := shortest <= CORE_LENGTH):
+        allowed = distinct.quantile(CORE_LENGTH, 0.05, searchable) // SEEDS_PER_SEQUENCE
+        scale = min(allowed, bases // switches.unsampled_seed_bases + 1)
+    return SeedPlan(seeds, int(np.clip(scale, 1, 64)), rounded, shortest)
+
+
+def spaced_seed(weight: int, half_pattern: str) -> Seed:
+    end = [position for position, care in enumerate(half_pattern) if care == "1"][weight // 2 - 1] + 1
+    return Seed(half_pattern[:end] + str(weight % 2) + half_pattern[:end][::-1])

@@ -1,0 +1,43 @@
+-- From twin sequences to twin items: one row per item, twin of its sequence and partner, both ways. No key.
+-- Of the items that have the twin, the first of each split and class is a partner and stands for its `copies`.
+-- Inputs: twins(query, target, identity); occurrences(item, sequence, rank, split, code), one row per element.
+with directed as (
+    select
+        unnest([query, target]) as query,
+        unnest([target, query]) as target,
+        identity
+    from twins
+),
+
+carriers as (
+    select * from occurrences
+    where sequence in (select directed.query from directed)
+),
+
+partners as (
+    select
+        sequence,
+        code,
+        arg_min(item, rank) as item,
+        min(rank) as rank,
+        count(*) as copies
+    from carriers
+    group by sequence, split, code
+)
+
+select
+    carriers.item,
+    partners.item as partner,
+    partners.rank as partner_rank,
+    directed.query,
+    directed.target,
+    directed.identity,
+    false as reverse,
+    0 as diagonal,
+    partners.copies,
+    carriers.code,
+    partners.code as partner_code
+from directed
+inner join carriers on directed.query = carriers.sequence
+inner join partners on directed.target = partners.sequence
+where carriers.item != partners.item
