@@ -14,6 +14,7 @@ class Kind:
     score: str = "score"  # the column of the method's matches that becomes the link's score
     criterion: str | None = None  # the field of Criteria that the score must reach
     reported_as: str | None = None  # the leak_reason of the items table, where that is not its name
+    since: str = "v1.2.1"  # the first rule set that has it
     cuttable: bool = True  # false where all of a family is linked to each other, so that no cut can part it
     title: str = "Link"  # above an aligned pair
 

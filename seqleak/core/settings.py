@@ -11,7 +11,7 @@ from seqleak.core.errors import InputError
 
 SPLITS = ("train", "dev", "test")
 TRAIN, DEV, TEST = range(3)
-RULE_SETS = ("v1.2.1", "v2.0")
+RULE_SETS = ("v1.2.1", "v2.0", "v3.0")
 CHOICES = {
     "rules": RULE_SETS,
     "homology": ("auto", "builtin", "blast", "mmseqs", "off"),
@@ -41,7 +41,7 @@ def usable_cores() -> int:
 
 @dataclass(frozen=True)
 class Settings:
-    rules: str = "v2.0"
+    rules: str = RULE_SETS[-1]
     checks: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
     thresholds: str | Path | Mapping[str, Mapping[str, float | None]] | None = None
@@ -97,6 +97,10 @@ class Settings:
     def v2(self) -> bool:
         """Whether the chance guard and the rules for regression apply."""
         return self.rules != "v1.2.1"
+
+    def since(self, rules: str) -> bool:
+        """Whether the rule set is that one or a later one."""
+        return RULE_SETS.index(self.rules) >= RULE_SETS.index(rules)
 
     @property
     def aligner(self) -> str:

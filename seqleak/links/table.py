@@ -48,6 +48,8 @@ def _with_kind(piece: tuple[Kind, Table, slice]) -> pl.DataFrame:
 
 
 def can_link(workspace: Workspace, kind: Kind) -> bool:
+    if not workspace.settings.since(kind.since):
+        return False
     if kind.method == "intervals":
         return "chromosome" in items(workspace).table
     return bool(items(workspace).width) and not (kind.method == "alignments" and workspace.settings.aligner == "off")
