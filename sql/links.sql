@@ -1,6 +1,6 @@
 -- One row per link: each item's best $partners partners among its matches of one kind. Key: item, choice.
 -- `relatives` counts all the items that the matches stand for.
--- Input: item_matches(item, partner, partner_rank, query, target, reverse, diagonal, copies, score, preference).
+-- Input: item_matches(item, partner, partner_rank, query, target, reverse, diagonal, copies, score, preference, ...).
 with per_partner as (
     select * from item_matches
     qualify row_number() over (
@@ -9,12 +9,8 @@ with per_partner as (
 )
 
 select
-    item,
-    partner,
-    score,
-    reverse,
+    * exclude (partner_rank, query, diagonal, copies, preference),
     diagonal::bigint as diagonal,
-    target,
     row_number() over (partition by item order by preference desc, partner_rank asc) as choice,
     (sum(copies) over (partition by item))::bigint as relatives
 from per_partner

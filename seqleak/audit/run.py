@@ -178,7 +178,8 @@ def _run_all(
 def _run(workspace: Workspace, check: Check, levels: Levels) -> Finding:
     try:
         with workspace.step(check.id):
-            return check.run(replace(workspace, criteria=check.criteria(levels)), levels)
+            criteria = replace(check.criteria(levels), **workspace.settings.given_criteria)
+            return check.run(replace(workspace, criteria=criteria), levels)
     except Skip as skip:
         return Finding(SKIP, str(skip))
 

@@ -17,7 +17,7 @@ from seqleak.links.crossings import held_out_crossings, item_matches
 from seqleak.links.folds import folds
 from seqleak.links.groups import item_groups
 from seqleak.links.lookup import lookup
-from seqleak.links.table import STRAND, can_link
+from seqleak.links.table import EXTENT_COLUMNS, STRAND, can_link
 from seqleak.links.twins import twin_items
 
 _COLUMNS = {
@@ -47,7 +47,8 @@ def links_table(workspace: Workspace, links: Table) -> Table:
             task_items.describe(rows[side]).select("split", "row", "item_id", "label") for side in ("item", "partner")
         )
         partner = partner.rename(lambda name: f"partner_{name.removeprefix('item_')}")
-        return rows.select("kind", *item, *partner, "score", strand=STRAND, offset="diagonal")
+        offset = pl.col("diagonal").alias("offset")
+        return rows.select("kind", *item, *partner, "score", STRAND.alias("strand"), offset, *EXTENT_COLUMNS)
 
     return workspace.engine.transform(named, workspace.engine.query("ordered_links", links=links))
 

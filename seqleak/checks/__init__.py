@@ -179,14 +179,17 @@ def selected_checks(settings: Settings) -> set[str]:
 
 
 def resolve_thresholds(settings: Settings) -> dict[str, Levels]:
-    """Every check's defaults, with the changes of --thresholds."""
+    """Every check's defaults, with the changes of --thresholds and then those of the flags."""
     checks = all_checks(settings.rules)
     thresholds = {check.id: check.thresholds for check in checks.values()}
     for name, changes in _read_changes(settings.thresholds).items():
         if name not in checks:
             raise unknown_name("check in --thresholds:", name, list(checks))
         thresholds[name] = {**thresholds[name], **_checked(checks[name], changes)}
-    return thresholds
+    given = settings.given_criteria
+    return {
+        check: levels | {name: given[name] for name in given.keys() & levels} for check, levels in thresholds.items()
+    }
 
 
 def _checked(check: Check, changes: object) -> Levels:

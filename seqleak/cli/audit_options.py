@@ -24,6 +24,8 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
     "metric": (None, None, "Metric of the baselines; auto is MCC, or Pearson's r for regression."),
     "published_best": (float, "X", "Best published score, in --metric; a shortcut that comes close to it fails."),
     "homology": (None, None, "Search for diverged relatives; auto is builtin."),
+    "min_identity": (float, "PERCENT", "Least identity of a homolog's alignment, from 60.  [default: 80]"),
+    "min_cover": (float, "SHARE", "Least share of an item in that alignment.  [default: 0.5]"),
     "homology_max_test": (int, "N", "Test items that blast and mmseqs are given."),
     "blast_bin": (str, "DIR", "Folder with blastn and makeblastdb."),
     "mmseqs_bin": (str, "PATH", "The mmseqs program."),

@@ -23,6 +23,8 @@ _RANGES = {
     "sketch_scale": (1, 10_000),
     "max_df": (1, 1_000_000),
     "homology_max_test": (1, 2**31),
+    "min_identity": (60, 100),
+    "min_cover": (0, 1),
     "n_boot": (0, 100_000),
     "folds": (2, 100),
     "seed": (0, 2**32 - 1),
@@ -66,6 +68,8 @@ class Settings:
     memory_limit: int | None = None
     workdir: str | Path | None = None
     scheduler: str | None = None
+    min_identity: float | None = None
+    min_cover: float | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -101,6 +105,12 @@ class Settings:
     def since(self, rules: str) -> bool:
         """Whether the rule set is that one or a later one."""
         return RULE_SETS.index(self.rules) >= RULE_SETS.index(rules)
+
+    @property
+    def given_criteria(self) -> dict[str, float]:
+        """The fields of Criteria that flags have set. They hold for every check and table."""
+        flagged = {"homolog_id": self.min_identity, "homolog_cov": self.min_cover}
+        return {name: float(value) for name, value in flagged.items() if value is not None}
 
     @property
     def aligner(self) -> str:

@@ -43,7 +43,7 @@ class Workspace:
 def table_by(*criteria: str) -> "Callable[[Recipe[Arguments, Result]], Recipe[Arguments, Result]]":
     """Make a recipe run once for each workspace, set of hashable arguments, and value of the named criteria.
 
-    It sees the defaults of all other criteria, so no threshold reaches a table that does not ask for it.
+    All other criteria are as the flags give them, so no threshold reaches a table that does not ask for it.
     """
 
     def cached(build: "Recipe[Arguments, Result]") -> "Recipe[Arguments, Result]":
@@ -53,7 +53,8 @@ def table_by(*criteria: str) -> "Callable[[Recipe[Arguments, Result]], Recipe[Ar
 
             def run() -> Result:
                 with workspace.step(build.__name__.strip("_").replace("_", " ")):
-                    return build(replace(workspace, criteria=Criteria(**values)), *args, **kwargs)
+                    seen = Criteria(**workspace.settings.given_criteria | values)
+                    return build(replace(workspace, criteria=seen), *args, **kwargs)
 
             return workspace.engine.cache.once(
                 (workspace.identity, build, *values.items(), *args, *kwargs.items()), run

@@ -24,6 +24,8 @@ LINK_COLUMNS = pl.Schema(
         "relatives": pl.Int64(),  # the items that it was found linked to in this way; a large family has more
     }
 )
+# Where a link's alignment lies: 0-based and half-open, on each item's own strand. Only kinds that align have them.
+EXTENT_COLUMNS = pl.Schema(dict.fromkeys(("start", "end", "partner_start", "partner_end"), pl.Int64()))
 STRAND = pl.when("reverse").then(pl.lit("-")).otherwise(pl.lit("+"))
 
 
@@ -35,16 +37,18 @@ def links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
 
 
 def stacked_links(workspace: Workspace, crossings: Iterable[Crossing], kinds: Collection[Kind]) -> Table:
-    """LINK_COLUMNS with the name of the `kind` and its `strength`, which is 0 for the strongest."""
+    """LINK_COLUMNS and EXTENT_COLUMNS, with the name of the `kind` and its `strength`, which is 0 for the strongest."""
     tables = [(kind, links(workspace, across, kind)) for across in crossings for kind in kinds]
-    pieces = [(kind, found.select(*LINK_COLUMNS), rows) for kind, found in tables if found for rows in found.slices()]
+    pieces = [(kind, found, rows) for kind, found in tables if found for rows in found.slices()]
     empty = KINDS[0], workspace.engine.write(LINK_COLUMNS.to_frame()), slice(0, 0)
     return workspace.engine.tabulate(_with_kind, pieces or [empty])
 
 
 def _with_kind(piece: tuple[Kind, Table, slice]) -> pl.DataFrame:
     kind, found, rows = piece
-    return found.read(rows).cast(LINK_COLUMNS).with_columns(kind=pl.lit(kind.name), strength=KINDS.index(kind))
+    columns = {**LINK_COLUMNS, **EXTENT_COLUMNS}
+    typed = {name: (pl.col(name) if name in found else pl.lit(None)).cast(dtype) for name, dtype in columns.items()}
+    return found.read(rows).select(**typed, kind=pl.lit(kind.name), strength=KINDS.index(kind))
 
 
 def can_link(workspace: Workspace, kind: Kind) -> bool:
@@ -66,9 +70,10 @@ def is_linked(workspace: Workspace, kind: Kind) -> pl.Expr:
 
 
 def best_links(workspace: Workspace, matches: Table, score: str, preference: str, partners: int) -> Table:
-    """LINK_COLUMNS and `target`, from matches between items."""
+    """LINK_COLUMNS and `target`, from matches between items. Matches that have EXTENT_COLUMNS keep them."""
     kept = ("item", "partner", "partner_rank", "query", "target", "reverse", "diagonal", "copies")
-    scored = matches.select(*kept, score=score, preference=preference)
+    extent = (name for name in EXTENT_COLUMNS if name in matches)
+    scored = matches.select(*kept, *extent, score=score, preference=preference)
     return workspace.engine.query("links", {"partners": partners}, item_matches=scored)
 
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 PINS = Path(__file__).with_name("pins.json")
+RELEASED_RULE_SETS = ("v1.2.1", "v2.0")  # a rule set is frozen by naming it here when it is released
 MODULES = ("", ".audit", ".bootstrap", ".features", ".metrics", ".strata", ".synthetic")
 
 
@@ -30,22 +31,28 @@ def flags(command):
 
 
 def defaults(kind):
+    """The default rule set is promised to be the newest, whatever that is called."""
+    from seqleak.core.settings import RULE_SETS
+
     fields = [field for field in dataclasses.fields(kind) if field.default is not dataclasses.MISSING]
-    return [f"{field.name}={field.default!r}" for field in fields]
+    newest = {f"rules={RULE_SETS[-1]!r}": "rules=the newest"}
+    return [newest.get(pin := f"{field.name}={field.default!r}", pin) for field in fields]
 
 
 def surface():
     from seqleak.checks import rule_set
     from seqleak.cleaning.plan import Plan
     from seqleak.cli import COMMANDS, seqleak
-    from seqleak.core.settings import RULE_SETS, Settings
+    from seqleak.core.settings import Settings
 
     modules = [import_module(f"seqleak{name}") for name in MODULES]
     return {
         "python": {f"{m.__name__}.{name}": signature(getattr(m, name)) for m in modules for name in m.__all__},
         "keywords": {"audit": defaults(Settings), "clean": defaults(Plan)},
         "flags": {name: flags(seqleak.get_command(None, name)) for name in COMMANDS},
-        "rules": {name: {id: dict(check.thresholds) for id, check in rule_set(name).items()} for name in RULE_SETS},
+        "rules": {
+            name: {id: dict(check.thresholds) for id, check in rule_set(name).items()} for name in RELEASED_RULE_SETS
+        },
     }
 
 
