@@ -4,6 +4,7 @@ with blocks as (
     select
         cell,
         sequence,
+        key_is_reversed,
         (row_number() over (partition by cell order by sequence) - 1)
         % greatest(count(*) over (partition by cell) // $block, 1) as block
     from cells
@@ -11,7 +12,8 @@ with blocks as (
 
 select
     queries.sequence as query,
-    targets.sequence as target
+    targets.sequence as target,
+    queries.key_is_reversed != targets.key_is_reversed as reverse
 from blocks as queries
 inner join blocks as targets on queries.cell = targets.cell and queries.block = targets.block
 where queries.sequence < targets.sequence

@@ -9,7 +9,7 @@ with per_partner as (
 )
 
 select
-    * exclude (partner_rank, query, diagonal, copies, preference),
+    * exclude (partner_rank, diagonal, copies, preference),
     diagonal::bigint as diagonal,
     row_number() over (partition by item order by preference desc, partner_rank asc) as choice,
     (sum(copies) over (partition by item))::bigint as relatives

@@ -1,12 +1,14 @@
 -- From twin sequences to twin items: one row per item, twin of its sequence and partner, both ways. No key.
 -- Of the items that have the twin, the first of each split and class is a partner and stands for its `copies`.
--- Inputs: twins(query, target, identity); occurrences(item, sequence, rank, split, code), one row per element.
+-- Inputs: twins(query, target, reverse, identity); occurrences(item, sequence, rank, split, code), one row per element.
 with directed as (
     select
         unnest([query, target]) as query,
         unnest([target, query]) as target,
+        reverse,
         identity
     from twins
+    qualify row_number() over (partition by twins.query, twins.target order by identity desc, reverse asc) = 1
 ),
 
 carriers as (
@@ -32,7 +34,7 @@ select
     directed.query,
     directed.target,
     directed.identity,
-    false as reverse,
+    directed.reverse,
     0 as diagonal,
     partners.copies,
     carriers.code,

@@ -1,6 +1,7 @@
--- One row per pair that was proposed, however often. Key: query, target.
--- Input: candidates(query, target), with query < target.
+-- One row per pair and strand that was proposed, however often. Key: query, target, reverse.
+-- Input: candidates(query, target, reverse), with query < target.
 select distinct
     query,
-    target
+    target,
+    reverse
 from candidates

@@ -14,7 +14,6 @@ from seqleak.dna.sequences import decode
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import first_by_rank
-from seqleak.items.sequences import distinct_sequences, sequences_of
 from seqleak.items.table import items
 from seqleak.links.crossings import crossing
 from seqleak.links.table import STRAND, links
@@ -70,19 +69,19 @@ def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[st
 
 
 def _side_by_side(workspace: Workspace, kind: Kind, link: dict[str, Any]) -> dict[str, Any] | None:
-    task_items, distinct = items(workspace), distinct_sequences(workspace)
+    task_items = items(workspace)
     ends, offset, reverse = np.array([link["item"], link["partner"]]), link["diagonal"], link["reverse"]
-    queries, targets = sequences_of(distinct, task_items, ends)
+    queries, targets = task_items.slots(ends)
     excerpts = []
-    for query in queries[queries >= 0]:
-        for target in targets[targets >= 0]:
-            spans = distinct.spans(np.array([query, target]))
+    for query in queries:
+        for target in targets:
+            spans = task_items.spans(np.array([query, target]))
             start, end = max(0, -offset), min(spans.lengths[0], spans.lengths[1] - offset)
             if end > start:
                 both = spans.cut(np.array([start, start + offset]), np.full(2, end - start), np.array([reverse, False]))
                 ours, theirs = np.split(both.codes, 2)
                 width = min(EXCERPT, end - start)
-                equal = np.append(0, np.cumsum(ours == theirs))
+                equal = np.append(0, np.cumsum((ours == theirs) & (ours < 4)))
                 best = int(np.argmax(equal[width:] - equal[:-width]))
                 above, below = (decode(side[best : best + width]) for side in (ours, theirs))
                 excerpts.append(((equal[best + width] - equal[best]) / width, start + best, above, below))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from seqleak.checks._shares import share_finding
@@ -11,7 +12,8 @@ from seqleak.core.settings import SPLITS, TEST
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.items.counts import first_by_rank
+from seqleak.items.counts import first_by_rank, population
+from seqleak.items.sequences import distinct_sequences
 from seqleak.items.table import items, sequence_items
 from seqleak.links.crossings import Crossing, crossing
 from seqleak.links.table import STRAND
@@ -25,6 +27,18 @@ def held_out(workspace: Workspace, split: int = TEST, sequences: bool = True) ->
     if not task_items.count(pl.col("split") < split):
         raise Skip(f"The task has no training items to compare the {SPLITS[split]} items with.")
     return crossing(workspace, split)
+
+
+def count_lacking(workspace: Workspace, among: Selection, condition: pl.Expr) -> int:
+    """How many of the items have no comparable sequence that meets a condition."""
+    task_items = items(workspace)
+    meeting = Selection.where(distinct_sequences(workspace).slots, pl.col("sequence").is_not_null() & condition)
+
+    def count(rows: pl.DataFrame) -> int:
+        slots = task_items.slots(rows["item"].to_numpy())
+        return int(np.count_nonzero(~meeting.flags(slots.ravel()).reshape(slots.shape).any(axis=1)))
+
+    return sum(workspace.engine.summarise(count, population(workspace, among).select("item")))
 
 
 def link_finding(

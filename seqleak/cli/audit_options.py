@@ -33,6 +33,7 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
     "genome_registry": (str, "FILE", "TSV of genome names and paths; by default $SEQLEAK_GENOME_REGISTRY."),
     "genome_method": (None, None, "How items are looked for in the genome."),
     "minimap2_bin": (str, "PATH", "The minimap2 program."),
+    "ignore_lowercase": (bool, None, "Take soft-masked, lower-case bases as no evidence of a link."),
     "k": (int, "N", "K-mer length of the overlap checks."),
     "sketch_scale": (str, "N|auto", "Index one k-mer in N; by default chosen from the task's size."),
     "max_df": (int, "N", "Most partners that are tried per k-mer."),
@@ -49,12 +50,13 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
 
 def audit_options(function: Function) -> Function:
     function = click.option("--quiet", is_flag=True, help="Print nothing but errors and warnings.")(function)
-    defaults = {field.name: field.default for field in fields(Settings) if isinstance(field.default, int | str)}
+    defaults = {field.name: field.default for field in fields(Settings) if type(field.default) in (int, str)}
     for name, (kind, metavar, text) in reversed(_SETTINGS.items()):
         function = click.option(
             flag(name),
             type=click.Choice(CHOICES[name]) if name in CHOICES else str if kind is list else kind,
             multiple=kind is list,
+            is_flag=kind is bool,
             metavar=metavar,
             help=f"{text}  [default: {defaults[name]}]" if name in defaults else text,
         )(function)

@@ -70,6 +70,7 @@ class Settings:
     scheduler: str | None = None
     min_identity: float | None = None
     min_cover: float | None = None
+    ignore_lowercase: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

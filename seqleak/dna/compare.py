@@ -1,6 +1,8 @@
 """Exact comparisons of pairs of sequences: the n-th query with the n-th target."""
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cpdist
 
 from seqleak.dna.hashing import GOLDEN, mix
 from seqleak.dna.kmers import Seed, starts_within
@@ -99,6 +101,11 @@ def base_identity(first: Sequences, second: Sequences) -> np.ndarray:
     """The share of equal bases in sequences of equal length. Adapters and N are left out."""
     compared = ((first.raw | second.raw) & (ADAPTER | 0x1C)) == 0  # 0x1C: the bits of any letter past T
     return first.sums(compared & (first.codes == second.codes)) / np.maximum(first.sums(compared), 1)
+
+
+def edits_between(first: Sequences, second: Sequences, most: int) -> np.ndarray:
+    """The edit distance of whole sequences, whatever their flags. Any above `most` is given as `most` + 1."""
+    return cpdist(first.text(), second.text(), scorer=Levenshtein.distance, score_cutoff=most, dtype=np.int32)
 
 
 def words_in_place(first: Sequences, second: Sequences, k: int) -> np.ndarray:

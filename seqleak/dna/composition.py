@@ -43,6 +43,18 @@ def word_codes(sequences: Sequences, k: int) -> np.ndarray:
     return words
 
 
+def end_padding(sequences: Sequences) -> np.ndarray:
+    """Per sequence, the N and gaps before and after its other letters. Nothing but padding counts as all before."""
+    ends = np.zeros((2, len(sequences)), np.int32)
+    filled = np.flatnonzero(sequences.lengths)
+    outermost = sequences.codes[[sequences.starts[filled], sequences.offsets[filled + 1] - 1]]
+    padded = filled[((outermost == N) | (outermost == GAP)).any(axis=0)]
+    if len(padded):
+        lead, trail, _ = padding_runs(sequences.take(padded))
+        ends[:, padded] = lead, np.minimum(trail, sequences.lengths[padded] - lead)
+    return ends
+
+
 def padding_runs(sequences: Sequences) -> np.ndarray:
     """Per sequence, its leading, trailing and longest run of N or gap."""
     padding = (sequences.codes == N) | (sequences.codes == GAP)

@@ -85,6 +85,14 @@ def forward_codes(raw: np.ndarray, k: int) -> np.ndarray:
     return codes
 
 
+def other_strand_of(codes: np.ndarray, k: int) -> np.ndarray:
+    """The reverse complements of k-mers."""
+    turned = ~codes.byteswap()
+    for width, mask in ((4, 0x0F0F0F0F0F0F0F0F), (2, 0x3333333333333333)):
+        turned = ((turned >> np.uint64(width)) & np.uint64(mask)) | ((turned & np.uint64(mask)) << np.uint64(width))
+    return turned >> np.uint64(64 - 2 * k)
+
+
 class Occurrences(NamedTuple):
     positions: np.ndarray  # in the flat array, ascending
     codes: np.ndarray  # the smaller of the two strands' codes

@@ -4,12 +4,15 @@ import numpy as np
 import polars as pl
 
 from seqleak.dna.kmers import clean_starts, spread, starts_within, words_of
-from seqleak.dna.sequences import ADAPTER, SIMPLE, Sequences
+from seqleak.dna.sequences import ADAPTER, LOWER, SIMPLE, Sequences
 
 WORD = 12  # adapters are found as chains of words this long
 SIMPLE_REPEAT = 20  # the shortest masked run of a unit of 1 to 6 bases
-FAMILY_COVER = 0.75  # shared words that cover this much of a sequence make it a relative, not a library member
-COMMON = 0.25  # an adapter without a fixed offset must be in this share of the sequences
+FAMILY_COVER = 0.5  # a segment that covers this much of its sequences marks a family, unless it is a backbone
+BACKBONE_CARRIERS = 0.25  # a backbone is in this share of all sequences
+BACKBONE_COVER = 0.75  # and leaves them the rest as their own
+SHORT_ADAPTER = 64  # the longest segment that is masked in fewer sequences than that
+PRIMER = 32  # the longest segment at an end that is masked there although both ends together cover half
 
 
 def flag_simple_repeats(sequences: Sequences) -> Sequences:
@@ -29,41 +32,37 @@ def flag_adapters(sequences: Sequences, is_adapter_word: np.ndarray) -> Sequence
     return Sequences(sequences.raw | spread(starts, WORD).view(np.uint8) * np.uint8(ADAPTER), sequences.offsets)
 
 
+def flag_lower_case(sequences: Sequences, as_written: Sequences) -> Sequences:
+    """Soft-masked bases are left out as adapters are, and keep their own flag too."""
+    lower = as_written.raw & LOWER
+    return Sequences(sequences.raw | lower | (lower > 0) * np.uint8(ADAPTER), sequences.offsets)
+
+
 def find_adapters(sample: Sequences) -> np.ndarray | None:
     """A table of all words that says which belong to an adapter, on either strand; None when there is no adapter.
 
-    Words that follow each other in most of their occurrences form a chain. A chain is an adapter when it is frequent,
-    keeps its distance from one end (or is in very many sequences), and the sequences that carry it have little else
-    in common.
+    Words that follow each other in most of their occurrences form a chain, which stands for a segment. Backbones are
+    found first, and then the short adapters of fewer sequences, judged by what the backbones leave of those.
     """
     frequent = int(np.clip(len(sample) // 20, 10, 50))
     words = _repeated_words(sample, frequent)
     if words is None:
         return None
     words = words.with_columns(chain=_chain_of(words))
-    chains = (
-        words.group_by("chain", "word")
-        .agg(carriers=pl.col("carrier").n_unique(), fixed=pl.max_horizontal(_modal("ahead"), _modal("behind")))
-        .group_by("chain")
-        .agg(pl.col("carriers", "fixed").median(), size=pl.len().cast(pl.Int64))
-        .filter(pl.col("size") > 1)  # a lone word is an adapter's end with a chance base after it
-    )
-    suspects = chains.filter(
-        pl.col("carriers") >= frequent, (pl.col("fixed") >= 0.5) | (pl.col("carriers") >= COMMON * len(sample))
-    )
+    chains = _chains(words)
     carried = words.select("chain", "carrier", "length").unique().join(chains, on="chain")
-    # Much rarer chains are the library's inserts, which must not make its adapter look like part of a family.
-    adapters = (
-        carried.join(suspects, on="chain", how="semi")
-        .join(carried, on="carrier")
-        .filter(3 * pl.col("carriers_right") >= pl.col("carriers"))
-        .group_by("chain", "carrier")
-        .agg(relative=(pl.col("size_right") + WORD - 1).sum() >= FAMILY_COVER * pl.col("length").first())
-        .group_by("chain")
-        .agg(pl.col("relative").mean())
-        .filter(pl.col("relative") < 0.5)
-    )
-    adapter_words = words.join(adapters, on="chain", how="semi")["word"].unique().to_numpy()
+    is_frequent, is_common = (pl.col("carriers") >= least for least in (frequent, BACKBONE_CARRIERS * len(sample)))
+    backbones = _covers(carried, is_frequent & is_common).filter(pl.col("cover") <= BACKBONE_COVER)
+
+    in_backbone = pl.col("chain").is_in(backbones["chain"].implode())
+    own_length = pl.col("length") - (pl.col("bases") * in_backbone).sum().over("carrier")
+    carried = carried.with_columns(length=own_length.clip(1)).filter(~in_backbone)
+    is_short = (pl.col("fixed") >= 0.5) & (pl.col("bases") <= SHORT_ADAPTER)
+    is_primer = (pl.col("bases") <= PRIMER) & pl.col("at_end") & (pl.col("own_cover") < FAMILY_COVER)
+    adapters = _covers(carried, is_frequent & ~is_common & is_short).join(chains, on="chain")
+    adapters = adapters.filter((pl.col("cover") < FAMILY_COVER) | (is_primer & (pl.col("cover") < BACKBONE_COVER)))
+    masked = pl.concat([backbones.select("chain"), adapters.select("chain")])
+    adapter_words = words.join(masked, on="chain", how="semi")["word"].unique().to_numpy()
     if not len(adapter_words):
         return None
     table = np.zeros(4**WORD, bool)
@@ -71,6 +70,40 @@ def find_adapters(sample: Sequences) -> np.ndarray | None:
     complements = (3 - ((adapter_words >> (2 * base)) & 3) for base in range(WORD))  # from the last base to the first
     table[sum(code << (2 * (WORD - 1 - base)) for base, code in enumerate(complements))] = True
     return table
+
+
+def _chains(words: pl.DataFrame) -> pl.DataFrame:
+    """Per chain: its `bases`, its `carriers`, the share in which it has one `fixed` place, and whether `at_end`."""
+    margin = pl.min_horizontal(pl.col("ahead"), pl.col("behind") - WORD)
+    return (
+        words.group_by("chain", "word")
+        .agg(
+            carriers=pl.col("carrier").n_unique(),
+            fixed=pl.max_horizontal(_modal("ahead"), _modal("behind")),
+            margin=margin.median(),
+        )
+        .group_by("chain")
+        .agg(
+            pl.col("carriers", "fixed").median(), bases=pl.len().cast(pl.Int64) + WORD - 1, at_end=pl.min("margin") == 0
+        )
+        .filter(pl.col("bases") > WORD)  # a lone word is an adapter's end with a chance base after it
+    )
+
+
+def _covers(carried: pl.DataFrame, suspect: pl.Expr) -> pl.DataFrame:
+    """Per suspect chain, the usual share of a carrier that it covers: `own_cover` alone, and `cover` with other chains.
+
+    Much rarer chains are the library's inserts, which must not make its adapter look like part of a family.
+    """
+    return (
+        carried.filter(suspect)
+        .join(carried, on="carrier")
+        .filter(3 * pl.col("carriers_right") >= pl.col("carriers"))
+        .group_by("chain", "carrier")
+        .agg(cover=pl.sum("bases_right") / pl.first("length"), own_cover=pl.first("bases") / pl.first("length"))
+        .group_by("chain")
+        .agg(pl.col("cover", "own_cover").median())
+    )
 
 
 def _words(sequences: Sequences) -> np.ndarray:

@@ -9,7 +9,7 @@ import polars as pl
 from seqleak.core.settings import TEST, TRAIN
 from seqleak.dna.composition import padding_runs, pair_counts, word_codes
 from seqleak.dna.hashing import combine, mix
-from seqleak.dna.sequences import LOWER, N, Sequences, batch_bounds
+from seqleak.dna.sequences import LOWER, N, Sequences, batch_bounds, complement
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.reading import BATCH_BASES
@@ -108,8 +108,9 @@ def _measured(task_items: Items, measure: Callable[[pl.DataFrame, Sequences], Fe
 def letter_counts(workspace: Workspace) -> Table:
     """The features that follow from counting letters, and two hashes of what a rearrangement keeps.
 
-    A dinucleotide shuffle keeps `dinucleotide_key`: length, the 16 counts, and the first and last letter. Shuffling,
-    reversing and complementing keep `base_count_key`: length and base counts, up to complement.
+    A dinucleotide shuffle keeps `dinucleotide_key`: length, the 16 counts, and the first and last letter, without the
+    padding. It is the lower of the two strands' keys, and `key_is_reversed` says which. Shuffling, reversing and
+    complementing keep `base_count_key`: length and base counts, up to complement.
     """
     task_items = sequence_items(workspace)
     return workspace.engine.tabulate(partial(_measured, task_items, _count_letters), task_items.elements.parts())
@@ -119,10 +120,7 @@ def _count_letters(rows: pl.DataFrame, batch: Sequences) -> Features:
     pairs = pair_counts(batch)
     a, c, g, t = np.einsum("nij->in", pairs[:, :4])
     plain, cpg = a + c + g + t, pairs[:, 1, 2]
-    ends = np.zeros((2, len(batch)), np.uint8)
-    filled = batch.lengths > 0
-    ends[:, filled] = batch.codes[batch.starts[filled]], batch.codes[batch.offsets[1:][filled] - 1]
-    weighted = pairs[:, :4, :4].reshape(-1, 16).view(np.uint64) @ _PAIR_WEIGHTS
+    forward, backward = _dinucleotide_keys(rows, batch, pairs)
     swap = (a > t) | ((a == t) & (c > g))
     lower = batch.sums(batch.raw >= LOWER) if batch.raw.max(initial=0) >= LOWER else 0 * plain
     return {
@@ -131,9 +129,23 @@ def _count_letters(rows: pl.DataFrame, batch: Sequences) -> Features:
         "gc": _share(c + g, plain),
         "cpg_oe": _share(cpg * plain, c * g),
         "cpg_dens": _share(cpg, np.maximum(plain - 1, 0)),
-        "dinucleotide_key": combine(weighted, batch.lengths, *ends),
+        "dinucleotide_key": np.minimum(forward, backward),
+        "key_is_reversed": backward < forward,
         "base_count_key": combine(batch.lengths, *np.where(swap, (t, g, c, a), (a, c, g, t))),
     }
+
+
+def _dinucleotide_keys(rows: pl.DataFrame, batch: Sequences, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of each sequence, and of its other strand."""
+    first, stop = batch.starts + rows["lead"].to_numpy(), batch.offsets[1:] - rows["trail"].to_numpy()
+    ends, filled = np.zeros((2, len(batch)), np.uint8), stop > first
+    ends[:, filled] = batch.codes[first[filled]], batch.codes[stop[filled] - 1]
+    counts = pairs[:, :4, :4].reshape(-1, 16).view(np.uint64)
+    other_weights = _PAIR_WEIGHTS.reshape(4, 4)[::-1, ::-1].T.ravel()
+    return (
+        combine(counts @ _PAIR_WEIGHTS, stop - first, *ends),
+        combine(counts @ other_weights, stop - first, *complement(ends[::-1])),
+    )
 
 
 def _ambiguity(batch: Sequences, ambiguous: np.ndarray) -> Features:

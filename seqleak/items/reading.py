@@ -12,8 +12,9 @@ import polars as pl
 from seqleak.core.chromosomes import chromosome_name
 from seqleak.core.kinds import Criteria
 from seqleak.core.settings import SPLITS
+from seqleak.dna.composition import end_padding
 from seqleak.dna.hashing import combine, hash_strands, hash_text
-from seqleak.dna.sequences import Sequences, batch_bounds, offsets_of
+from seqleak.dna.sequences import Sequences, batch_bounds, gather, offsets_of
 from seqleak.engine.engine import BUCKET_ROWS, Engine
 from seqleak.engine.shuffle import bucket_count
 from seqleak.engine.store import PAGE, Store
@@ -24,6 +25,8 @@ BATCH_BASES = 1 << 20  # a kernel's arrays stay in cache, and threads seldom wai
 PART_BASES = 1 << 21
 _BASES_PER_ROW = 16  # what a row counts for beside its bases, so that a part of short items is bounded too
 _DESCRIBING = ("id", "chrom", "start", "end", "group")
+MIN_UNPADDED = 16  # a few bases amid padding would be copies of each other by chance
+TRIMMED_LENGTH = pl.col("length") - pl.col("lead") - pl.col("trail")
 
 
 class InputPart(NamedTuple):
@@ -77,8 +80,13 @@ def encode(engine: Engine, parts: list[InputPart], width: int, labels: LabelSche
 
 
 def is_informative(min_acgt: float = Criteria.min_acgt) -> pl.Expr:
-    """Of an element: whether it has enough of A, C, G and T to be compared."""
+    """Of an element: whether enough of its letters are A, C, G and T."""
     return (pl.col("acgt") >= min_acgt * pl.col("length")) & (pl.col("length") > 0)
+
+
+def is_comparable() -> pl.Expr:
+    """Of an element: whether it is informative, or would be without its padding."""
+    return is_informative() | (pl.col("acgt") >= pl.max_horizontal(Criteria.min_acgt * TRIMMED_LENGTH, MIN_UNPADDED))
 
 
 @dataclass(frozen=True)
@@ -105,24 +113,29 @@ class _Encoder:
             column = column.gather(np.arange(len(column)).reshape(self.width, -1).T.ravel())
         sequences = Sequences.from_text(column.to_arrow())
         self.store.write(address, sequences.raw)
-        acgt, forward, canonical = np.empty((3, len(sequences)), np.uint64)
+        counts, hashes = np.empty((3, len(sequences)), np.int32), np.empty((4, len(sequences)), np.uint64)
         for part in batch_bounds(sequences.lengths + 1, BATCH_BASES):
             batch = sequences[part]
             others = batch.owners(np.flatnonzero(batch.codes > 3))
-            acgt[part] = batch.lengths - np.bincount(others, minlength=len(batch))
-            forward[part], canonical[part] = hash_strands(batch)
-        sizes = {"length": sequences.lengths.astype(np.int32), "acgt": acgt.astype(np.int32)}
+            lead, trail = end_padding(batch)
+            counts[:, part] = batch.lengths - np.bincount(others, minlength=len(batch)), lead, trail
+            hashes[:2, part] = hashes[2:, part] = hash_strands(batch)
+            if len(padded := np.flatnonzero(lead + trail)):
+                trimmed = gather(batch.raw, (batch.starts + lead)[padded], (batch.lengths - lead - trail)[padded])
+                hashes[2:, part.start + padded] = hash_strands(trimmed)
+        names = ("acgt", "lead", "trail", "forward", "canonical", "trimmed_forward", "trimmed_canonical")
+        measured = dict(zip(names, (*counts, *hashes), strict=True))
         return pl.DataFrame(
-            {"address": address + sequences.starts, **sizes, "forward": forward, "canonical": canonical}
+            {"address": address + sequences.starts, "length": sequences.lengths.astype(np.int32), **measured}
         )
 
     def _items(self, rows: pl.DataFrame, elements: pl.DataFrame, first_rows: np.ndarray) -> pl.DataFrame:
         split = rows["split"].to_numpy()
         labels = self.labels.apply(rows["label"], split)
         row = first_rows[split] + rows.select(pl.int_range(pl.len()).over("split")).to_series().to_numpy()
-        forward, canonical, informative = (
+        forward, trimmed, canonical, comparable = (
             elements.select(column).to_series().to_numpy().reshape(len(rows), self.width).T
-            for column in ("forward", "canonical", is_informative())
+            for column in ("forward", "trimmed_forward", "trimmed_canonical", is_comparable())
         )
         columns = {
             "row": row,
@@ -135,8 +148,8 @@ class _Encoder:
         if labels.values is not None:
             columns["value"] = labels.values
         if self.width:
-            columns |= {"copy_key": combine(*canonical), "strand_key": combine(*forward), "first_forward": forward[0]}
-            columns["comparable"] = informative.any(axis=0)
+            columns |= {"copy_key": combine(*canonical), "strand_key": combine(*forward), "first_forward": trimmed[0]}
+            columns["comparable"] = comparable.any(axis=0)
         if "chrom" in rows:
             names = [hash_text(rows.select(chromosome_name(pl.col("chrom"))).to_series())]
             names += [hash_text(rows["assembly"])] if "assembly" in rows else []

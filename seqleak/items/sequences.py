@@ -1,4 +1,4 @@
-"""The distinct sequences of all items, with simple repeats and adapters flagged.
+"""The distinct sequences of all items, without the padding at their ends, and with simple repeats and adapters flagged.
 
 Searches run on these, so a million copies cost as much as one. They are numbered in the order of their hashes, which
 makes every tie-break independent of row order.
@@ -11,26 +11,28 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from seqleak.dna.hashing import hash_bytes
 from seqleak.dna.kmers import clean_starts
-from seqleak.dna.masks import find_adapters, flag_adapters, flag_simple_repeats
-from seqleak.dna.sequences import ADAPTER, Sequences, batch_bounds
+from seqleak.dna.masks import BACKBONE_CARRIERS, find_adapters, flag_adapters, flag_lower_case, flag_simple_repeats
+from seqleak.dna.sequences import ADAPTER, LOWER, Sequences, batch_bounds
 from seqleak.engine.selection import Selection
 from seqleak.engine.store import Spans, Store
 from seqleak.engine.tables import Frame, Table
 from seqleak.engine.workspace import Workspace, table
-from seqleak.items.reading import BATCH_BASES, is_informative
+from seqleak.items.reading import BATCH_BASES, TRIMMED_LENGTH, is_comparable
 from seqleak.items.table import Items, items, spans_of
 from seqleak.stats.quantiles import quantile_of_counts
 
-SAMPLE_SEQUENCES, SAMPLE_BASES, SAMPLE_END = 10_000, 1_500_000, 500  # what is searched for adapters
+SAMPLE_SEQUENCES, SAMPLE_BASES = 10_000, 1_500_000  # what is searched for adapters
+SAMPLE_ENDS = (500, 15_000)  # bases from each end of a sequence; the second is for a backbone that outruns the first
 LENGTH, KMERS, CORE_LENGTH = pl.col("length"), pl.col("kmers"), pl.col("core_length")
 
 
 @dataclass(frozen=True, eq=False)
 class Distinct:
     """`table` has a row per `sequence`: the `slot` of its first occurrence, its `address` in the store, its `length`,
-    its `kmers` without a masked base, its `core_start` and `core_length` without the adapters and padding at its ends,
-    and its `forward` and `canonical` hashes.
+    its `kmers` without a masked base, its `core_start` and `core_length` without the adapters and ambiguity codes at
+    its ends, and its `forward` and `canonical` hashes.
 
     `slots` has a row per element of an item, with the same columns of its bases. Its `sequence` is null where it is
     low-information, and `is_first` says whether it is the occurrence that stands for the sequence.
@@ -66,29 +68,51 @@ class Distinct:
 
 @table
 def distinct_sequences(workspace: Workspace) -> Distinct:
-    engine, task_items = workspace.engine, items(workspace)
+    engine, task_items, settings = workspace.engine, items(workspace), workspace.settings
     elements, width = task_items.elements, task_items.width
-    informative = engine.select(elements, "slot", "forward", where=is_informative())
-    firsts = engine.query("distinct_sequences", {"width": width}, elements=informative).numbered("sequence")
+    informative = engine.select(elements, "slot", forward=pl.col("trimmed_forward"), where=is_comparable())
+    eligible = _least_lower_case(workspace, informative) if settings.ignore_lowercase else informative
+    firsts = engine.query("distinct_sequences", {"width": width}, elements=eligible).numbered("sequence")
     numbers = engine.query("element_sequences", elements=informative, distinct_sequences=firsts)
     numbered = engine.scatter(numbers, "slot", len(elements), is_first=False)
 
     store = Store.create(engine.scratch.new_path("masked"), task_items.store.size, engine.budget.mapped)
     adapters = [_adapters(task_items, numbers) for numbers in _adapter_samples(workspace, firsts)]
-    mask = partial(_mask, task_items, store, adapters, workspace.settings.k)
+    mask = partial(_mask, task_items, store, adapters, settings.k, settings.ignore_lowercase)
     slots = engine.tabulate(mask, elements.parts()).numbered("slot")
-    slots = slots.beside(elements.select("length", "forward", "canonical"), numbered)
+    slots = slots.beside(elements.select(forward="trimmed_forward", canonical="trimmed_canonical"), numbered)
 
     chosen = engine.select(slots, *(name for name in slots.columns if name != "is_first"), where=pl.col("is_first"))
     sequences = engine.scatter(chosen, "sequence", len(firsts)).numbered("sequence")
     digests = engine.summarise(
-        lambda rows: hashlib.sha256(rows.to_numpy().tobytes()).digest(), firsts.select("forward")
+        lambda rows: hashlib.sha256(b"".join(column.to_numpy().tobytes() for column in rows)).digest(),
+        sequences.select("forward", "kmers"),
     )
     for used in (informative, firsts, numbers, chosen):
         used.discard()
     task_items.store.release()
     sizes = engine.count(sequences, "length", "kmers", "core_length")
     return Distinct(sequences, slots, store, sizes, hashlib.sha256(b"".join(digests)).digest())
+
+
+def _trimmed(task_items: Items, slots: np.ndarray | slice) -> Spans:
+    described = task_items.elements.select("address", "length", "lead", "trail")
+    rows = described.read(slots) if isinstance(slots, slice) else described.take(slots)
+    return spans_of(task_items.store, rows.select(pl.col("address") + pl.col("lead"), length=TRIMMED_LENGTH))
+
+
+def _least_lower_case(workspace: Workspace, elements: Table) -> Table:
+    """Of copies that differ in case, those that leave most as evidence, so that row order does not pick the mask."""
+    task_items = items(workspace)
+
+    def cases(slots: slice) -> Frame:
+        sequences = _trimmed(task_items, slots).read()
+        lower = sequences.raw >= LOWER
+        return {"lower": sequences.sums(lower), "pattern": hash_bytes(lower.view(np.uint8), sequences.offsets)}
+
+    measured = workspace.engine.tabulate(cases, task_items.elements.parts())
+    cased = workspace.engine.transform(lambda rows: rows.hstack(measured.take(rows["slot"])), elements)
+    return workspace.engine.query("least_lower_case", elements=cased)
 
 
 def _adapter_samples(workspace: Workspace, firsts: Table) -> list[np.ndarray]:
@@ -104,33 +128,50 @@ def _adapter_samples(workspace: Workspace, firsts: Table) -> list[np.ndarray]:
 
 
 def _adapters(task_items: Items, slots: np.ndarray) -> np.ndarray | None:
-    """Long sequences are searched without their middle."""
+    """Long sequences are searched without their middle, which leaves room for more of them."""
     if not len(slots):
         return None
-    spans = task_items.spans(slots)
-    kept = np.minimum(spans.lengths, 2 * SAMPLE_END)
+    spans = _trimmed(task_items, slots)
+    for end in SAMPLE_ENDS:
+        sample = flag_simple_repeats(_ends(spans, end))
+        if (words := find_adapters(sample)) is None:
+            break
+        cuts = sample.starts[spans.lengths[: len(sample)] > 2 * end] + end
+        masked = flag_adapters(sample, words).raw & ADAPTER
+        if np.count_nonzero(masked[cuts - 1] | masked[cuts]) < BACKBONE_CARRIERS * len(sample):
+            break
+    return words
+
+
+def _ends(spans: Spans, end: int) -> Sequences:
+    """The two ends of each of the first sequences, joined."""
+    kept = np.minimum(spans.lengths, 2 * end)
     some = batch_bounds(kept, SAMPLE_BASES)[0]
     spans, head, tail = spans[some], kept[some] // 2, kept[some] - kept[some] // 2
     starts = np.stack([np.zeros_like(tail), spans.lengths - tail], axis=1).ravel()
     halves = spans[np.arange(len(spans)).repeat(2)].cut(starts, np.stack([head, tail], axis=1).ravel())
-    return find_adapters(flag_simple_repeats(Sequences(halves.raw, halves.offsets[::2])))
+    return Sequences(halves.raw, halves.offsets[::2])
 
 
-def _mask(task_items: Items, store: Store, adapters: list[np.ndarray | None], k: int, slots: slice) -> Frame:
-    """Write the bases of one part of the elements with their flags, from the address where that part begins."""
-    rows = task_items.elements.select("slot", "address", "length").read(slots)
-    sequences, element = spans_of(task_items.store, rows).read(), rows["slot"].to_numpy() % task_items.width
-    sizes = np.empty((3, len(rows)), np.int32)
+def _mask(
+    task_items: Items, store: Store, adapters: list[np.ndarray | None], k: int, lower_case: bool, slots: slice
+) -> Frame:
+    """Write the trimmed bases of one part of the elements with their flags, from the address where that part begins."""
+    rows = task_items.elements.select("slot", "address").read(slots)
+    sequences, element = _trimmed(task_items, slots).read(), rows["slot"].to_numpy() % task_items.width
+    sizes = np.empty((4, len(rows)), np.int32)
     for part in batch_bounds(sequences.lengths + 1, BATCH_BASES):
         batch = flag_simple_repeats(sequences[part])
         for number, words in enumerate(adapters):
             if words is not None:
                 own = np.repeat(element[part] == number, batch.lengths)
                 batch = Sequences(np.where(own, flag_adapters(batch, words).raw, batch.raw), batch.offsets)
+        if lower_case:
+            batch = flag_lower_case(batch, sequences[part])
         store.write(rows["address"][0] + sequences.offsets[part.start], batch.raw)
-        sizes[:, part] = _sizes(batch, k)
+        sizes[0, part], sizes[1:, part] = batch.lengths, _sizes(batch, k)
     addresses = sequences.starts + rows["address"].to_numpy()[:1]
-    return {"address": addresses, **dict(zip(("kmers", "core_start", "core_length"), sizes, strict=True))}
+    return {"address": addresses, **dict(zip(("length", "kmers", "core_start", "core_length"), sizes, strict=True))}
 
 
 def _sizes(batch: Sequences, k: int) -> np.ndarray:

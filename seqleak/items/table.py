@@ -30,12 +30,13 @@ class Items:
     - `row` within its split, and `number` across train, dev and test, which stands in for a missing id;
     - `label` in its one spelling, whether it is `known`, its class `code` or -1, and for regression its `value`;
     - `key`, a hash of all that it says except its split, and `rank`, its position in the order of keys;
-    - with sequences: `copy_key`, which its exact copies share; `strand_key`, which those on the same strands share;
-      the `first_forward` hash; and whether it is `comparable`, by having an informative element;
+    - with sequences: `copy_key`, which its exact copies share, however they are padded; `strand_key`, which those with
+      the same strands and padding share; the trimmed `first_forward` hash; and whether any element is `comparable`;
     - with coordinates: `chromosome`, a hash that every name of one chromosome of one assembly shares.
 
     `elements` has a row per `slot`, which is item x width + element: its `address` in the store, its `length`, how
     many letters are `acgt`, the `forward` hash of its letters and the `canonical` one that its other strand shares.
+    `lead` and `trail` count the N and gaps at its ends; `trimmed_forward` and `trimmed_canonical` leave those out.
     """
 
     table: Table

@@ -67,14 +67,14 @@ def occurrences_in(workspace: Workspace, chosen: Selection) -> Table:
 
 
 @table
-def _carried_by(workspace: Workspace, chosen: Selection) -> Selection:
+def carried_by(workspace: Workspace, chosen: Selection) -> Selection:
     """The sequences that any of the chosen items has."""
     sequences = len(distinct_sequences(workspace))
     return Selection.named_by(workspace.engine, occurrences_in(workspace, chosen), "sequence", sequences)
 
 
 def _search(workspace: Workspace, across: Crossing, owners: Selection) -> Search:
-    sides = [_carried_by(workspace, owners), _carried_by(workspace, across.others)]
+    sides = [carried_by(workspace, owners), carried_by(workspace, across.others)]
     queries, targets = sides[::-1] if across.scored_on_partner else sides
     return Search(queries, targets, per_target=across.scored_on_partner, exhaustive=across.partners > 1)
 

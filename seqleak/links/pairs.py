@@ -69,4 +69,4 @@ class _Comparer:
 
     def _hashes(self, numbers: np.ndarray) -> np.ndarray:
         slots = self.items.slots(numbers)
-        return self.items.elements.column("canonical", slots.ravel()).reshape(slots.shape)
+        return self.items.elements.column("trimmed_canonical", slots.ravel()).reshape(slots.shape)

@@ -11,6 +11,7 @@ from seqleak.items.table import items
 from seqleak.links import twins
 from seqleak.links.crossings import Crossing, item_homologs, item_matches
 from seqleak.links.intervals import overlapping
+from seqleak.links.padding import with_padding
 from seqleak.search import homologs
 
 LINK_COLUMNS = pl.Schema(
@@ -33,7 +34,8 @@ def links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
     """At least LINK_COLUMNS: each owner's best partners by one kind of link."""
     if not can_link(workspace, kind):
         return workspace.engine.write(LINK_COLUMNS.to_frame())
-    return _FINDERS[kind.method](workspace, across, kind)
+    found = _FINDERS[kind.method](workspace, across, kind)
+    return found if kind.method == "intervals" else with_padding(workspace, found)
 
 
 def stacked_links(workspace: Workspace, crossings: Iterable[Crossing], kinds: Collection[Kind]) -> Table:

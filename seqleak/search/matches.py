@@ -1,6 +1,8 @@
 """Pairs of sequences that share k-mers: found in a sample of the k-mers, then measured on all of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,8 @@ from seqleak.items.table import spans_of
 from seqleak.search.candidates import Search, find_candidates
 from seqleak.search.plan import KMERS_PER_SEQUENCE, KmerPlan, kmer_plan
 from seqleak.search.postings import Index, seed_index
+from seqleak.search.tiles import overlapping_tiles, tile_candidates, tile_plan
+from seqleak.search.whole_copies import whole_copies, whole_copy_candidates
 
 DEVIATIONS = 2.5  # by which the sample of a pair may fall short of a link, and the pair still be measured
 PAIR_BASES = 1 << 21  # read at a time, on each side of the pairs
@@ -172,11 +176,37 @@ def copies(workspace: Workspace, search: Search, other_strand_only: bool = False
     return engine.transform(as_matches, pairs)
 
 
+@dataclass(frozen=True)
+class Supplement:
+    """A search for matches that k-mers do not show."""
+
+    propose: Callable[[Search], Table | None]
+    compare: Callable[[pl.DataFrame], pl.DataFrame]  # the candidates that hold; it may run on a worker
+
+    def confirm(self) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        """A function from candidates to MATCH_COLUMNS."""
+        compare = self.compare
+        return lambda candidates: compare(candidates).select(*MATCH_COLUMNS).cast(pl.Schema(MATCH_COLUMNS))
+
+
+def supplements(workspace: Workspace, windows: bool = True) -> list[Supplement]:
+    """Those for near copies and, if asked, those for `windows`."""
+    distinct, k = distinct_sequences(workspace), workspace.settings.k
+    searches = [Supplement(partial(whole_copy_candidates, workspace), partial(whole_copies, distinct, k))]
+    if windows and (plan := tile_plan(workspace)):
+        searches.append(Supplement(partial(tile_candidates, workspace), partial(overlapping_tiles, distinct, plan)))
+    return searches
+
+
 def find_matches(workspace: Workspace, search: Search) -> Table:
-    """MATCH_COLUMNS for each owner's copies and its best partners by shared k-mers."""
+    """MATCH_COLUMNS for each owner's copies, its best partners by shared k-mers, and what the supplements add."""
     exact, matcher = copies(workspace, search), Matcher.of(workspace)
     keep = 8 if matcher.plan.scale == 1 or search.exhaustive else 3
     near_best = 0 if search.exhaustive else 0.5
-    candidates = kmer_candidates(workspace, search.without(workspace, exact), keep, min_share_of_best=near_best)
-    measured = workspace.engine.transform(matcher.measure, candidates, matcher.distinct.pair_rows(PAIR_BASES))
-    return Table.concat([exact, measured])
+    search, rows = search.without(workspace, exact), matcher.distinct.pair_rows(PAIR_BASES)
+    candidates = kmer_candidates(workspace, search, keep, min_share_of_best=near_best)
+    matches = [exact, workspace.engine.transform(matcher.measure, candidates, rows)]
+    for supplement in supplements(workspace):
+        if proposed := supplement.propose(search):
+            matches.append(workspace.engine.transform(supplement.confirm(), proposed, rows))
+    return Table.concat(matches)

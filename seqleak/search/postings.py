@@ -48,26 +48,40 @@ class Index:
 
 
 def build_index(
-    workspace: Workspace, extract: Extract, span: int, expected: float, once: bool = False, most: int | None = None
+    workspace: Workspace,
+    extract: Extract,
+    span: int,
+    expected: float,
+    once: bool = False,
+    most: int | None = None,
+    among: pl.Expr | bool = True,
 ) -> Index:
-    """Index about `expected` postings; `once` keeps one per key and sequence, and keys with over `most` go."""
+    """Index about `expected` postings; `once` keeps one per key and sequence, and keys with over `most` go.
+
+    Only the sequences that meet the condition `among` are indexed.
+    """
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     buckets, folder = bucket_count(expected, BUCKET_POSTINGS), engine.scratch.new_folder("index")
     parts = distinct.slots.parts()
     step = int(np.clip(distinct.total(LENGTH) / max(expected, 1) * CHUNK_POSTINGS // PART_BASES, 1, 8))
     chunks = [parts[first : first + step] for first in range(0, len(parts), step)]
-    shards = engine.executor.distribute(partial(_post, distinct, extract, buckets, folder), chunks)
+    shards = engine.executor.distribute(
+        partial(_post, distinct, pl.col("is_first") & among, extract, buckets, folder), chunks
+    )
     repeated = engine.executor.distribute(partial(_keep_repeated, shards, folder, once, most), range(buckets))
     discard(shards)
     return Index([shard for shard, _ in repeated if shard], span, expected, sum(pairs for _, pairs in repeated))
 
 
-def _post(distinct: Distinct, extract: Extract, buckets: int, folder: Path, parts: list[slice]) -> Shard:
+def _post(
+    distinct: Distinct, chosen: pl.Expr, extract: Extract, buckets: int, folder: Path, parts: list[slice]
+) -> Shard:
     """The postings of the sequences that first occur in some parts of the elements, by bucket."""
     batches = []
     for slots in parts:
-        rows = distinct.slots.select("sequence", "address", "length", "is_first").read(slots)
-        stored, first = spans_of(distinct.store, rows).read(), rows["is_first"].to_numpy()
+        rows = distinct.slots.select("sequence", "address", "length").read(slots)
+        first = distinct.slots.used_by(chosen).read(slots).select(chosen).to_series().to_numpy()
+        stored = spans_of(distinct.store, rows).read()
         sequences = stored if first.all() else stored.take(first)
         numbers = rows["sequence"].filter(first).to_numpy().astype(np.int32, copy=False)
         for part in batch_bounds(sequences.lengths, BATCH_BASES) or [slice(0, 0)]:

@@ -14,7 +14,7 @@ from seqleak.items.sequences import distinct_sequences
 from seqleak.search.candidates import Search
 from seqleak.search.diagonals import HOMOLOG_COLUMNS
 from seqleak.search.homologs import aligner, homolog_candidates, outside_homologs
-from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates
+from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
 from seqleak.search.plan import seed_plan
 
 KEEP = 8  # candidates per sequence and round
@@ -47,7 +47,17 @@ def spanning_matches(
             partial(_linked_matches, Matcher.of(workspace), linked),
             symmetric=True,
         )
+        for supplement in supplements(workspace, windows="collinear" in linked.meta.root_names()):
+            confirm = partial(_linked_among, supplement.confirm(), linked)
+            more, groups = _connect(workspace, groups, supplement.propose, confirm)
+            matches += more
     return Table.concat([given, *matches]), groups
+
+
+def _linked_among(
+    confirm: Callable[[pl.DataFrame], pl.DataFrame], linked: pl.Expr, candidates: pl.DataFrame
+) -> pl.DataFrame:
+    return confirm(candidates).filter(linked)
 
 
 def _linked_matches(matcher: Matcher, linked: pl.Expr, candidates: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Pairs of sequences of which one may have been made from the other, by shuffling it or by replacing parts."""
+"""Pairs of sequences of which one may have been made from the other, on either strand, by shuffling or patching it."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.dna.compare import base_identity, words_in_place
-from seqleak.dna.kmers import Occurrences, Packed, clean_starts
+from seqleak.dna.kmers import Occurrences, Packed, clean_starts, other_strand_of
 from seqleak.dna.sequences import Sequences, batch_bounds, ranks_within
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
@@ -19,16 +19,15 @@ from seqleak.search.postings import build_index
 MIN_SHUFFLED, MAX_POSITIONAL = 20, 2000  # lengths
 WORD, MIN_WORDS, MAX_CARRIERS = 12, 3, 20
 MAX_TWINS = 20  # kept per sequence
-TWIN_COLUMNS = {"query": pl.Int32, "target": pl.Int32, "identity": pl.Float64}
+TWIN_COLUMNS = {"query": pl.Int32, "target": pl.Int32, "reverse": pl.Boolean, "identity": pl.Float64}
 
 
 @table_by("max_identity")
 def composition_twins(workspace: Workspace) -> Table:
     """TWIN_COLUMNS for sequences with the same length, dinucleotide counts and ends, that differ base for base."""
     engine, slots = workspace.engine, distinct_sequences(workspace).slots.beside(letter_counts(workspace))
-    cells = engine.select(
-        slots, "sequence", cell=pl.col("dinucleotide_key"), where=pl.col("is_first") & (LENGTH >= MIN_SHUFFLED)
-    )
+    eligible = pl.col("is_first") & (LENGTH >= MIN_SHUFFLED)
+    cells = engine.select(slots, "sequence", "key_is_reversed", cell=pl.col("dinucleotide_key"), where=eligible)
     pairs = engine.query("cell_pairs", {"block": MAX_TWINS}, cells=cells)
     cells.discard()
     return _compared(workspace, pairs, pl.col("identity") < workspace.criteria.max_identity)
@@ -57,7 +56,7 @@ def _positional_twins(workspace: Workspace, search: Search) -> Table:
     keys = per_length * each_length / strides
     # Longer words in a large task keep chance pairs in proportion to its size.
     size = int(np.clip(np.ceil(np.log2(max(keys.max() / 2, 1)) / 2), WORD, 20))
-    counts = np.where(per_length > 1, np.maximum(each_length - size, -1) // strides + 1, 0)
+    counts = np.where(per_length > 1, np.maximum(each_length - size, -1) // 2 // strides + 1, 0)
     index = build_index(workspace, partial(_placed_words, size, strides, counts), size, keys.sum(), most=MAX_CARRIERS)
     values = {"min_votes": MIN_WORDS if every_offset else 1, "keep": MAX_TWINS}
     if (candidates := find_candidates(workspace, index, search, "twin_candidates", values, "length")) is None:
@@ -67,16 +66,22 @@ def _positional_twins(workspace: Workspace, search: Search) -> Table:
 
 
 def _placed_words(size: int, strides: np.ndarray, counts: np.ndarray, batch: Sequences) -> Occurrences:
-    """Keys of words at fixed offsets. `strides` and `counts` say, for each length, which offsets are taken."""
+    """Keys of words at fixed distances from the nearer end, read from that end, so that both strands have the same.
+
+    `strides` and `counts` say, for each length, which distances are taken from each end.
+    """
     lengths = np.where(batch.lengths <= MAX_POSITIONAL, batch.lengths, 0)
-    counts = counts[lengths]
-    offset = ranks_within(counts) * np.repeat(strides[lengths], counts)
-    positions = offset + np.repeat(batch.starts, counts)
-    # Bits 61-51: the length; 50-40: the offset; 39-0: the word.
-    codes = Packed(batch.raw).at(positions) >> np.uint64(64 - 2 * size)
-    codes |= (offset + np.repeat(lengths << 11, counts)).view(np.uint64) << np.uint64(40)
+    counts = 2 * counts[lengths]
+    rank, stride, length = ranks_within(counts), np.repeat(strides[lengths], counts), np.repeat(lengths, counts)
+    rank_from_end = np.repeat(counts - 1, counts) - rank
+    reverse, distance = rank_from_end < rank, np.minimum(rank, rank_from_end) * stride
+    positions = np.where(reverse, length - size - distance, distance) + np.repeat(batch.starts, counts)
+    # Bits 61-51: the length; 50-40: the distance; 39-0: the word.
+    words = Packed(batch.raw).at(positions) >> np.uint64(64 - 2 * size)
+    words[reverse] = other_strand_of(words[reverse], size)
+    words |= (distance + (length << 11)).view(np.uint64) << np.uint64(40)
     clean = clean_starts(batch, size).take(positions)
-    return Occurrences(positions[clean], codes[clean], np.zeros(np.count_nonzero(clean), bool))
+    return Occurrences(positions[clean], words[clean], reverse[clean])
 
 
 def _compared(workspace: Workspace, pairs: Table, alike: pl.Expr, min_words: int = 0) -> Table:
@@ -91,9 +96,12 @@ def _compared(workspace: Workspace, pairs: Table, alike: pl.Expr, min_words: int
 
 def _compare(distinct: Distinct, alike: pl.Expr, min_words: int, pairs: pl.DataFrame) -> pl.DataFrame:
     queries, targets = distinct.spans(pairs["query"]), distinct.spans(pairs["target"])
-    comparable, twins = np.flatnonzero(queries.lengths == targets.lengths), [pl.DataFrame(schema=TWIN_COLUMNS)]
+    copies = np.equal(*(distinct.table.column("canonical", pairs[side]) for side in ("query", "target")))
+    comparable, reverse = np.flatnonzero((queries.lengths == targets.lengths) & ~copies), pairs["reverse"].to_numpy()
+    twins = [pl.DataFrame(schema=TWIN_COLUMNS)]
     for part in batch_bounds(queries.lengths[comparable], 4 * PAIR_BASES):
-        first, second = queries[comparable[part]].read(), targets[comparable[part]].read()
+        ours, second = queries[comparable[part]], targets[comparable[part]].read()
+        first = ours.cut(np.zeros_like(ours.lengths), ours.lengths, reverse[comparable[part]])
         identity = np.concatenate(
             [base_identity(first[some], second[some]) for some in batch_bounds(first.lengths, 1 << 19)]
         )

@@ -1,7 +1,8 @@
 """Exact copies of test items in train or dev.
 
-The share of test items whose sequence, or its reverse complement, is also in train or dev. Letter case is ignored and U
-is read as T. An item of several sequences counts when all of them are copies. Fewer than three copies pass.
+The share of test items whose sequence, or its reverse complement, is also in train or dev. Letter case and the N or
+gaps that pad the ends are ignored, and U is read as T. An item of several sequences counts when all of them are copies.
+Fewer than three copies pass.
 
 Why it matters: a model that memorises gets these items right without learning anything that carries over.
 

@@ -1,7 +1,9 @@
 """Near copies of test items in train or dev.
 
 The share of test items that have at least half (`near`) of their distinct canonical 21-mers in one sequence of train or
-dev. Exact copies count, and so does any one element of an item. Adapters and simple repeats are left out first.
+dev. Exact copies count, and so does any one element of an item. Padding, adapters and simple repeats are left out
+first. Masking never hides a whole copy: where it takes a quarter of a sequence's k-mers, a sequence that differs from
+it in under 5% of all their bases is a near copy too.
 
 Items too short for a 21-mer are compared by a smaller k. When half of the test items (`not_assessable_warn`) cannot be
 compared at all, the check warns. The evidence counts the items with less than `min_informative` of their k-mers left.
@@ -15,19 +17,14 @@ split.
 
 from dataclasses import replace
 
-import numpy as np
-import polars as pl
-
-from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._links import count_lacking, held_out, link_finding
 from seqleak.checks._shares import comparable, percent
 from seqleak.core.findings import WARN, Finding, Levels, worst
 from seqleak.core.kinds import NEAR, OVERLAP_KINDS
 from seqleak.core.thresholds import LINK_CRITERION, SHARE
-from seqleak.engine.selection import Selection
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import population
-from seqleak.items.sequences import KMERS, LENGTH, distinct_sequences
-from seqleak.items.table import items
+from seqleak.items.sequences import KMERS, LENGTH
 from seqleak.links.table import links
 from seqleak.search.plan import kmer_plan
 
@@ -47,8 +44,8 @@ LEAK = NEAR
 def run(workspace: Workspace, levels: Levels) -> Finding:
     across = held_out(workspace)
     among = comparable(workspace, across.owners)
-    unassessed = _lacking(workspace, among, kmer_plan(workspace).assessable) / len(population(workspace, among))
-    masked = _lacking(workspace, among, levels["min_informative"] * (LENGTH - workspace.settings.k + 1) <= KMERS)
+    unassessed = count_lacking(workspace, among, kmer_plan(workspace).assessable) / len(population(workspace, among))
+    masked = count_lacking(workspace, among, levels["min_informative"] * (LENGTH - workspace.settings.k + 1) <= KMERS)
     finding = link_finding(
         workspace,
         levels,
@@ -62,15 +59,3 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         return finding
     caution = f"But {percent(unassessed)} are too short or too repetitive to show anything but exact copies."
     return replace(finding, status=worst(finding.status, WARN), reason=f"{finding.reason} {caution}")
-
-
-def _lacking(workspace: Workspace, among: Selection, condition: pl.Expr) -> int:
-    """How many of the items have no informative sequence that meets a condition."""
-    task_items = items(workspace)
-    meeting = Selection.where(distinct_sequences(workspace).slots, pl.col("sequence").is_not_null() & condition)
-
-    def count(rows: pl.DataFrame) -> int:
-        slots = task_items.slots(rows["item"].to_numpy())
-        return int(np.count_nonzero(~meeting.flags(slots.ravel()).reshape(slots.shape).any(axis=1)))
-
-    return sum(workspace.engine.summarise(count, population(workspace, among).select("item")))

@@ -4,6 +4,11 @@ With coordinates, the share of test items that have a base in common with an ite
 share that have at least a fifth (`collinear`) of their 21-mers on one diagonal of a sequence in train or dev, on either
 strand, as two windows cut from one place do.
 
+Since v3.0, guides, siRNAs and probes of up to 30 nt also count when they overlap another such sequence by 14 bases or
+more. A large task asks for more, so that chance links stay rare. The evidence gives that length (`short_overlap`), the
+length for shared bases that do not reach the ends (`short_run`), and the share of test items that chance would link
+(`expected_by_chance`).
+
 Why it matters: windows tiled over a region and then split at random show the model most of the test set, shifted by a
 few bases and usually with the same label.
 
@@ -11,13 +16,17 @@ What to do: split by locus or chromosome, with `seqleak clean --mode resplit`. A
 form long chains.
 """
 
-from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._links import count_lacking, held_out, link_finding
 from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.kinds import COORDS, OVERLAP_KINDS, WINDOW
 from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.items.counts import population
+from seqleak.items.sequences import distinct_sequences
+from seqleak.links.crossings import Crossing, carried_by
 from seqleak.links.table import links
+from seqleak.search.tiles import IS_TILE, tile_plan
 
 SINCE = "v1.2.1"
 UNIT = SHARE
@@ -29,13 +38,31 @@ LEAK = WINDOW
 def run(workspace: Workspace, levels: Levels) -> Finding:
     by_coordinates = workspace.task.has_coords
     across = held_out(workspace, sequences=not by_coordinates)
-    shifted = f"share a stretch of at least {levels['collinear']:.0%} of their k-mers with a sequence in train or dev"
+    if by_coordinates:
+        reason, evidence = "overlap the coordinates of an item in train or dev", {}
+    else:
+        reason = (
+            f"share a stretch of at least {levels['collinear']:.0%} of their k-mers with a sequence in train or dev"
+        )
+        if evidence := _short_items(workspace, across):
+            reason += f", or are short and overlap one by {evidence['short_overlap']} bases or more"
     return link_finding(
         workspace,
         levels,
         links(workspace, across, COORDS if by_coordinates else WINDOW),
         across.owners if by_coordinates else comparable(workspace, across.owners),
         statistic="share of test items that overlap a window in train or dev",
-        reason="overlap the coordinates of an item in train or dev" if by_coordinates else shifted,
-        evidence={"method": "coordinates" if by_coordinates else "k-mers"},
+        reason=reason,
+        evidence={"method": "coordinates" if by_coordinates else "k-mers", **evidence},
     )
+
+
+def _short_items(workspace: Workspace, across: Crossing) -> dict[str, float]:
+    if (plan := tile_plan(workspace)) is None:
+        return {}
+    among = comparable(workspace, across.owners)
+    if not (short := 1 - count_lacking(workspace, among, IS_TILE) / len(population(workspace, among))):
+        return {}
+    partners = carried_by(workspace, across.others) & distinct_sequences(workspace).where(IS_TILE)
+    expected = short * (1 - (1 - plan.chance) ** partners.count(workspace.engine))
+    return {"short_overlap": plan.overlap, "short_run": plan.run, "expected_by_chance": expected}

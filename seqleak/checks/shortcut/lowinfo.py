@@ -1,7 +1,7 @@
 """Test items with hardly any sequence.
 
 The share of test items with a sequence that is empty or less than half A, C, G and T. Such sequences take no part in
-the overlap checks. Fewer than three items pass.
+the overlap checks, unless it is only the padding at their ends that makes them so. Fewer than three items pass.
 
 Why it matters: A window of N holds nothing to learn. It is either noise in the score or, when one class has most of
 them, a free answer.

@@ -1,0 +1,106 @@
+"""Near copies that masking would hide: sequences that differ in under 5% of all their bases, masked ones included."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from seqleak.dna.compare import edits_between
+from seqleak.dna.kmers import Occurrences, Seed, clean_starts
+from seqleak.dna.sequences import LOWER, SIMPLE, Sequences, batch_bounds
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace, table
+from seqleak.items.reading import BATCH_BASES
+from seqleak.items.sequences import CORE_LENGTH, KMERS, LENGTH, Distinct, distinct_sequences
+from seqleak.items.table import spans_of
+from seqleak.search.candidates import Search, find_candidates
+from seqleak.search.postings import Index, build_index
+
+BASES_PER_EDIT = 20  # a copy has more than this many
+MOST_EDITS = 2000  # bounds the work on a pair of long sequences
+HIDDEN = 0.25  # a sequence that has lost this share of its k-mers is compared whole
+SHORT = 128  # up to this length, the copy of such a sequence may have no masked base at all
+WORDS_PER_SEQUENCE = 20  # in a sampled index
+KEEP = 16  # candidates per sequence
+
+
+def is_hidden(k: int) -> pl.Expr:
+    """Of a sequence: whether its k-mers say too little about it."""
+    return ((1 - HIDDEN) * (LENGTH - k + 1) >= KMERS) & (max(k, BASES_PER_EDIT + 1) <= LENGTH)
+
+
+@table
+def _unmasked_word_index(workspace: Workspace) -> Index | None:
+    """The words of the hidden sequences, in them and in whatever may be a copy. Adapters tell no two apart."""
+    distinct, k = distinct_sequences(workspace), workspace.settings.k
+    hidden = is_hidden(k) & (CORE_LENGTH > 0)
+    if not (bases := distinct.total(CORE_LENGTH, hidden)):
+        return None
+    allowed = distinct.quantile(CORE_LENGTH, 0.05, hidden) // WORDS_PER_SEQUENCE
+    scale = int(max(1, min(allowed, bases // workspace.switches.unsampled_kmers + 1)))
+    # Even a word of 16 bases fits between the edits of a copy, unless that is very short.
+    seed = Seed.solid(int(np.clip(np.ceil(np.log2(16 * bases) / 2), 10, 16)))
+    wanted = np.zeros(1 << int(np.clip(bases.bit_length() + 6, 16, 27)), bool)
+    for rows in workspace.engine.select(distinct.table, "address", "length", where=hidden).frames():
+        spans = spans_of(distinct.store, rows)
+        for part in batch_bounds(spans.lengths, BATCH_BASES):
+            batch = _with_repeats(spans[part].read())
+            for strand in (batch, batch.reverse_complement()):
+                wanted[_slots(seed, wanted, strand)[clean_starts(strand, seed.span)]] = True
+    lengths = distinct.sizes.filter(hidden)["length"]
+    alike = LENGTH.is_between(0.95 * np.min(lengths.to_numpy()), np.max(lengths.to_numpy()) / 0.95)
+    among = alike & ((LENGTH - k + 1 > KMERS) | (LENGTH <= SHORT))
+    expected = (bases + np.count_nonzero(wanted) / len(wanted) * distinct.total(LENGTH, among & ~hidden)) / scale
+    return build_index(workspace, partial(_words, seed, scale, wanted), seed.span, expected, once=True, among=among)
+
+
+def _with_repeats(batch: Sequences) -> Sequences:
+    return Sequences(batch.raw & ~np.uint8(SIMPLE), batch.offsets)
+
+
+def _slots(seed: Seed, wanted: np.ndarray, batch: Sequences) -> np.ndarray:
+    return seed.slots(batch.raw, len(wanted).bit_length() - 1)
+
+
+def _words(seed: Seed, scale: int, wanted: np.ndarray, batch: Sequences) -> Occurrences:
+    keep = wanted.take(_slots(seed, wanted, batch)) & clean_starts(_with_repeats(batch), seed.span)
+    return seed.at(batch.raw, np.flatnonzero(keep & seed.sampled(batch.raw, scale) if scale > 1 else keep))
+
+
+def whole_copy_candidates(workspace: Workspace, search: Search) -> Table | None:
+    """(query, target, choice, reverse, diagonal): each owner's partners of about its length that share most words."""
+    if (index := _unmasked_word_index(workspace)) is None:
+        return None
+    values = {"keep": KEEP, "bases_per_edit": BASES_PER_EDIT}
+    return find_candidates(workspace, index, search, "whole_copy_candidates", values, "length")
+
+
+def whole_copies(distinct: Distinct, k: int, candidates: pl.DataFrame) -> pl.DataFrame:
+    """The columns of a match for the candidates that are copies. Their `containment` is the share of equal bases."""
+    described = distinct.table.select("address", "length", "kmers")
+    queries, targets = (
+        described.take(candidates[side]).with_columns(hidden=is_hidden(k)) for side in ("query", "target")
+    )
+    hidden = np.flatnonzero(queries["hidden"] | targets["hidden"])
+    identity, reverse = np.zeros(len(candidates)), np.zeros(len(candidates), bool)
+    for part in batch_bounds(queries["length"].to_numpy()[hidden], BATCH_BASES):
+        first, second = (spans_of(distinct.store, side[hidden[part]]).read() for side in (queries, targets))
+        identity[hidden[part]], reverse[hidden[part]] = _identities(first, second)
+    return candidates.with_columns(
+        shared=queries["kmers"].clip(2),
+        containment=identity,
+        target_containment=0.0,
+        collinear=0.0,
+        reverse=reverse,
+        diagonal=0,
+    ).filter(identity > 0)
+
+
+def _identities(first: Sequences, second: Sequences) -> tuple[np.ndarray, np.ndarray]:
+    """Per pair: the identity, or 0 if it is no copy; and the strand. A repeat may read the same on both."""
+    bases = np.minimum(*(side.sums((side.codes < 4) & (side.raw < LOWER)) for side in (first, second)))
+    allowed = np.minimum((bases - 1) // BASES_PER_EDIT, MOST_EDITS)
+    turned = first.take(np.arange(len(first))[::-1]).reverse_complement()
+    forward, backward = (edits_between(strand, second, int(allowed.max(initial=0))) for strand in (first, turned))
+    edits = np.minimum(forward, backward)
+    return np.where(edits <= allowed, 1 - edits / np.maximum(bases, 1), 0), backward < forward
