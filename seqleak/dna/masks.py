@@ -57,7 +57,9 @@ def find_adapters(sample: Sequences) -> np.ndarray | None:
     in_backbone = pl.col("chain").is_in(backbones["chain"].implode())
     own_length = pl.col("length") - (pl.col("bases") * in_backbone).sum().over("carrier")
     carried = carried.with_columns(length=own_length.clip(1)).filter(~in_backbone)
-    is_short = (pl.col("fixed") >= 0.5) & (pl.col("bases") <= SHORT_ADAPTER)
+    # The conserved motif of a gene family keeps its place too, but less strictly, and it is seldom the very end.
+    in_place = pl.col("fixed") >= pl.when("at_end").then(0.5).otherwise(0.9)
+    is_short = in_place & (pl.col("bases") <= SHORT_ADAPTER)
     is_primer = (pl.col("bases") <= PRIMER) & pl.col("at_end") & (pl.col("own_cover") < FAMILY_COVER)
     adapters = _covers(carried, is_frequent & ~is_common & is_short).join(chains, on="chain")
     adapters = adapters.filter((pl.col("cover") < FAMILY_COVER) | (is_primer & (pl.col("cover") < BACKBONE_COVER)))
