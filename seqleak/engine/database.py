@@ -48,6 +48,10 @@ class Database:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "arrow_large_buffer_size": True,  # strings as Polars writes them
+            # DuckDB takes a stream for one row, and would plan loops for it. So joins run as they are written, with
+            # the right side in the hash table. A top-n in place of a window would not spill.
+            "disabled_optimizers": "join_order, build_side_probe_side, top_n_window_elimination",
+            "asof_loop_join_threshold": 0,
         }
         if self.memory_limit:
             config["memory_limit"] = f"{self.memory_limit}B"

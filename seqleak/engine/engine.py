@@ -37,7 +37,7 @@ class Engine:
     task_database: Database  # for the queries within tasks, each on the thread that asks
 
     def query(self, name: str, values: Values = None, /, **views: View) -> Table:
-        """The table of sql/<name>.sql. DuckDB cannot tell the sizes of views, so a join's smaller side goes second."""
+        """The table of sql/<name>.sql."""
         run = partial(self.database.query_to, self.scratch.folder, name, values)
         return self.executor.distribute(run, [views])[0]
 
