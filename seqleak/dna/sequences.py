@@ -44,7 +44,15 @@ def decode(raw: np.ndarray) -> str:
     return raw.tobytes().translate(_DECODING).decode()
 
 
+def _reversed(raw: np.ndarray) -> np.ndarray:
+    """Eight bytes at a time, which is several times faster than raw[::-1]."""
+    padded = np.concatenate([np.zeros(-len(raw) % 8, np.uint8), raw])
+    return padded.view(np.uint64)[::-1].copy().byteswap(inplace=True).view(np.uint8)[: len(raw)]
+
+
 def complement(raw: np.ndarray) -> np.ndarray:
+    if not (raw & 0x1C).any():  # only A, C, G and T
+        return raw ^ np.uint8(3)
     return np.frombuffer(raw.tobytes().translate(_COMPLEMENT), np.uint8).reshape(raw.shape)
 
 
@@ -122,7 +130,7 @@ class Sequences:
 
     def reverse_complement(self) -> "Sequences":
         """Every sequence's other strand. The sequences come in reverse order too."""
-        return Sequences(complement(self.raw[::-1]), self.offsets[-1] - self.offsets[::-1])
+        return Sequences(complement(_reversed(self.raw)), self.offsets[-1] - self.offsets[::-1])
 
     def text(self) -> list[str]:
         letters = decode(self.raw)

@@ -56,6 +56,14 @@ class Engine:
         """A function applied to each slice of a table."""
         return self.tabulate(partial(_of_slice, function, table), table.slices(rows))
 
+    def compact(self, table: Table) -> Table:
+        """The same rows in few files, for a table of many small parts that is read often. It is used up."""
+        if len(table.parts()) <= 2 * len(table.slices()):
+            return table
+        compacted = self.transform(pl.DataFrame, table)
+        table.discard()
+        return compacted
+
     def summarise(self, function: Callable[[pl.DataFrame], Result], table: Table) -> list[Result]:
         """The small result of a function for each slice of a table."""
         return self.executor.distribute(partial(_of_slice, function, table), table.slices())

@@ -15,6 +15,7 @@ import pyarrow as pa
 from seqleak.dna.sequences import offsets_of
 
 SLICE_ROWS = 1 << 17  # held at a time by one thread
+_NO_THREADS = pa.ipc.IpcReadOptions(use_threads=False)
 Frame: TypeAlias = pl.DataFrame | pa.Table | Mapping[str, Any]  # rows in memory
 
 
@@ -39,9 +40,9 @@ def _arrow_column(column: Any) -> Any:
 def write_part(folder: Path, frame: Frame) -> Part:
     """The name is new each time, since a cluster may run a task twice."""
     rows = as_arrow(frame).combine_chunks()
-    path = os.fsencode(folder / f"{secrets.token_hex(8)}.arrow")
+    path = os.fsencode(folder / f"{secrets.token_hex(8)}.arrows")
     if len(rows):
-        with pa.OSFile(path, "wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
+        with pa.OSFile(path, "wb") as file, pa.ipc.new_stream(file, rows.schema) as writer:
             writer.write_table(rows)
     return Part(path, len(rows), rows.schema)
 
@@ -57,7 +58,8 @@ class _Columns:
 
     def _open(self, file: int) -> pa.RecordBatch:
         with pa.memory_map(self.paths[file]) as source:
-            return pa.ipc.open_file(source).get_batch(0).select(self.stored_as).rename_columns(self.schema.names)
+            batch = pa.ipc.open_stream(source, options=_NO_THREADS).read_next_batch()
+        return pa.RecordBatch.from_arrays([batch[name] for name in self.stored_as], schema=self.schema)
 
     def read(self, start: int, stop: int) -> pa.Table:
         first, last = np.searchsorted(self.bounds, start, "right") - 1, np.searchsorted(self.bounds, stop)

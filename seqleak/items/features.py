@@ -96,8 +96,13 @@ def _share(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return ratio_or_zero(counts, totals).astype(np.float32)
 
 
+def _measure(workspace: Workspace, measure: Callable[[pl.DataFrame, Sequences], Features]) -> Table:
+    """The table of a function of rows of the elements and their bases."""
+    task_items, engine = sequence_items(workspace), workspace.engine
+    return engine.compact(engine.tabulate(partial(_measured, task_items, measure), task_items.batches))
+
+
 def _measured(task_items: Items, measure: Callable[[pl.DataFrame, Sequences], Features], slots: slice) -> Features:
-    """A function of rows of the elements and their bases, over one part of them."""
     rows = task_items.elements.read(slots)
     sequences = spans_of(task_items.store, rows).read()
     batches = [measure(rows[part], sequences[part]) for part in batch_bounds(sequences.lengths + 1, BATCH_BASES)]
@@ -111,8 +116,7 @@ def letter_counts(workspace: Workspace) -> Table:
     A dinucleotide shuffle keeps `dinucleotide_key`: length, the 16 counts, and the first and last letter. Shuffling,
     reversing and complementing keep `base_count_key`: length and base counts, up to complement.
     """
-    task_items = sequence_items(workspace)
-    return workspace.engine.tabulate(partial(_measured, task_items, _count_letters), task_items.elements.parts())
+    return _measure(workspace, _count_letters)
 
 
 def _count_letters(rows: pl.DataFrame, batch: Sequences) -> Features:
@@ -152,7 +156,7 @@ def _naturalness(workspace: Workspace) -> Table:
     The sequences are halved by their hash, and each half is scored by chains fitted on the other. So neither a
     training item nor a copy of one is ever scored by a chain that has seen it.
     """
-    task_items, width = sequence_items(workspace), sequence_items(workspace).width
+    width = sequence_items(workspace).width
     counts = _word_counts(workspace).reshape(width, 2, _WORDS + 1)
     gains = np.concatenate([np.append(_log_ratios(half[:-1]), 0) for halves in counts for half in halves[::-1]])
 
@@ -162,7 +166,7 @@ def _naturalness(workspace: Workspace) -> Table:
         total = batch.sums(gains.take(cells, mode="wrap"), np.int64)
         return {"natural": _share(total, (batch.lengths - missing) * _STEPS_PER_BIT)}
 
-    return workspace.engine.tabulate(partial(_measured, task_items, score), task_items.elements.parts())
+    return _measure(workspace, score)
 
 
 def _half_hashes(rows: pl.DataFrame) -> np.ndarray:

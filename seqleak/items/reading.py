@@ -60,8 +60,8 @@ def write_input(folder: Path, batches: Iterable[pl.DataFrame]) -> list[InputPart
     return parts
 
 
-def encode(engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> tuple[Table, Table, Store]:
-    """The tables of items and of elements that `Items` describes. The parts are used up."""
+def encode(engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> tuple[Table, Table, Store, list[slice]]:
+    """The tables, store and batches that `Items` describes. The parts are used up."""
     addresses = offsets_of(np.array([-(-part.bases // PAGE) * PAGE for part in parts]))
     store = Store.create(engine.scratch.new_path("bases"), int(addresses[-1]), engine.budget.mapped)
     sizes = np.array([part.per_split for part in parts])
@@ -70,10 +70,9 @@ def encode(engine: Engine, parts: list[InputPart], width: int, labels: LabelSche
     places = zip([part.part for part in parts], addresses.tolist(), np.cumsum(sizes, axis=0) - sizes, strict=False)
     written = engine.executor.distribute(encoder.encode, places)
     Table.of([part.part for part in parts]).discard()
-    items, elements = (
-        Table.of(tables).numbered(name) for *tables, name in zip(*written, ("item", "slot"), strict=True)
-    )
-    return items.beside(_ranks(engine, items)), elements, store
+    items, elements = (Table.of(parts) for parts in zip(*written, strict=True))
+    batches, items, elements = elements.parts(), engine.compact(items).numbered("item"), engine.compact(elements)
+    return items.beside(_ranks(engine, items)), elements.numbered("slot"), store, batches
 
 
 def is_informative(min_acgt: float = Criteria.min_acgt) -> pl.Expr:

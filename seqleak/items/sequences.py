@@ -76,7 +76,7 @@ def distinct_sequences(workspace: Workspace) -> Distinct:
     store = Store.create(engine.scratch.new_path("masked"), task_items.store.size, engine.budget.mapped)
     adapters = [_adapters(task_items, numbers) for numbers in _adapter_samples(workspace, firsts)]
     mask = partial(_mask, task_items, store, adapters, workspace.settings.k)
-    slots = engine.tabulate(mask, elements.parts()).numbered("slot")
+    slots = engine.compact(engine.tabulate(mask, task_items.batches)).numbered("slot")
     slots = slots.beside(elements.select("length", "forward", "canonical"), numbered)
 
     chosen = engine.select(slots, *(name for name in slots.columns if name != "is_first"), where=pl.col("is_first"))
@@ -117,7 +117,7 @@ def _adapters(task_items: Items, slots: np.ndarray) -> np.ndarray | None:
 
 
 def _mask(task_items: Items, store: Store, adapters: list[np.ndarray | None], k: int, slots: slice) -> Frame:
-    """Write the bases of one part of the elements with their flags, from the address where that part begins."""
+    """Write the bases of one batch of the elements with their flags, from the address where the batch begins."""
     rows = task_items.elements.select("slot", "address", "length").read(slots)
     sequences, element = spans_of(task_items.store, rows).read(), rows["slot"].to_numpy() % task_items.width
     sizes = np.empty((3, len(rows)), np.int32)

@@ -41,14 +41,15 @@ class Items:
     table: Table
     elements: Table
     store: Store
+    batches: list[slice]  # of the elements: the bases of each are few enough for one task, and lie together
     width: int  # sequences per item
     labels: LabelScheme
     tally: pl.DataFrame  # the count of each split, code and known
 
     @classmethod
     def of(cls, engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> "Items":
-        rows, elements, store = encode(engine, parts, width, labels)
-        return cls(rows, elements, store, width, labels, _tally(engine, rows))
+        rows, elements, store, batches = encode(engine, parts, width, labels)
+        return cls(rows, elements, store, batches, width, labels, _tally(engine, rows))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -105,9 +106,11 @@ class Items:
         def kept_elements(slots: slice) -> pl.DataFrame:
             return elements.read(slots).drop("slot").filter(kept.flags(np.arange(slots.start, slots.stop) // width))
 
-        if width:
-            elements = engine.tabulate(kept_elements, elements.parts()).numbered("slot")
-        return replace(self, table=rows, elements=elements, tally=_tally(engine, rows))
+        if not width:
+            return replace(self, table=rows, tally=_tally(engine, rows))
+        left = engine.tabulate(kept_elements, self.batches)
+        batches, left = left.parts(), engine.compact(left).numbered("slot")
+        return replace(self, table=rows, elements=left, batches=batches, tally=_tally(engine, rows))
 
 
 def _tally(engine: Engine, rows: Table) -> pl.DataFrame:

@@ -27,7 +27,7 @@ from seqleak.engine.shuffle import (
 from seqleak.engine.workspace import Workspace
 from seqleak.items.reading import BATCH_BASES, PART_BASES
 from seqleak.items.sequences import KMERS, LENGTH, Distinct, distinct_sequences
-from seqleak.items.table import spans_of
+from seqleak.items.table import items, spans_of
 
 BUCKET_POSTINGS = 1 << 20
 CHUNK_POSTINGS = 1 << 21
@@ -53,7 +53,7 @@ def build_index(
     """Index about `expected` postings; `once` keeps one per key and sequence, and keys with over `most` go."""
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     buckets, folder = bucket_count(expected, BUCKET_POSTINGS), engine.scratch.new_folder("index")
-    parts = distinct.slots.parts()
+    parts = items(workspace).batches
     step = int(np.clip(distinct.total(LENGTH) / max(expected, 1) * CHUNK_POSTINGS // PART_BASES, 1, 8))
     chunks = [parts[first : first + step] for first in range(0, len(parts), step)]
     shards = engine.executor.distribute(partial(_post, distinct, extract, buckets, folder), chunks)
@@ -63,7 +63,7 @@ def build_index(
 
 
 def _post(distinct: Distinct, extract: Extract, buckets: int, folder: Path, parts: list[slice]) -> Shard:
-    """The postings of the sequences that first occur in some parts of the elements, by bucket."""
+    """The postings of the sequences that first occur in some batches of the elements, by bucket."""
     batches = []
     for slots in parts:
         rows = distinct.slots.select("sequence", "address", "length", "is_first").read(slots)
