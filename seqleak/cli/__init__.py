@@ -1,6 +1,7 @@
 """The command line: one file per command, and the one place where errors become exit statuses."""
 
 import logging
+import os
 import signal
 import sys
 import warnings
@@ -76,7 +77,9 @@ def main() -> NoReturn:
         error.show()
         sys.exit(2)
     except (click.Abort, KeyboardInterrupt):
-        _fail("interrupted.", INTERRUPTED)
+        _say("interrupted.")
+        sys.stdout.flush()
+        os._exit(INTERRUPTED)  # scratch and drafts are gone by now, and Python would wait for running tasks
     except SeqleakError as error:
         _fail(str(error), error.exit_status)
     except MemoryError:

@@ -146,12 +146,12 @@ class Seed:
     def slots(self, raw: np.ndarray, bits: int) -> np.ndarray:
         """A hash of the seed at each position, as it is written."""
         words, mask = words_of(np.append(raw, np.zeros(16, np.uint8)), 16), self.mask << (64 - 2 * self.span)
-        mixed = np.zeros(len(raw), np.uint32)
-        for half, its_mask in ((words[:-16], mask >> 32), (words[16:], mask & 0xFFFFFFFF)):
-            mixed += half & np.uint32(its_mask)
-            mixed ^= mixed >> 15
-            mixed *= np.uint32(0x9E3779B1)
-        return mixed >> (32 - bits)
+        mixed = words[:-16] & np.uint32(mask >> 32)
+        mixed *= np.uint32(0x2545F491)
+        mixed += (words[16:] & np.uint32(mask & 0xFFFFFFFF)) >> min(64 - 2 * self.span, 31)
+        mixed *= np.uint32(0x9E3779B1)
+        mixed >>= 32 - bits
+        return mixed
 
     def _canonical(self, forward: np.ndarray, backward: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         forward &= np.uint64(self.mask)

@@ -51,6 +51,8 @@ class Database:
             # DuckDB takes a stream for one row, and would plan loops for it. So joins run as they are written, with
             # the right side in the hash table. A top-n in place of a window would not spill.
             "disabled_optimizers": "join_order, build_side_probe_side, top_n_window_elimination",
+            "allocator_flush_threshold": "16MB",  # what DuckDB has freed must be free for NumPy too
+            "allocator_bulk_deallocation_flush_threshold": "32MB",
             "asof_loop_join_threshold": 0,
         }
         if self.memory_limit:

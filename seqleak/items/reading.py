@@ -60,7 +60,9 @@ def write_input(folder: Path, batches: Iterable[pl.DataFrame]) -> list[InputPart
     return parts
 
 
-def encode(engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> tuple[Table, Table, Store, list[slice]]:
+def encode(
+    engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme
+) -> tuple[Table, Table, Store, list[slice]]:
     """The tables, store and batches that `Items` describes. The parts are used up."""
     addresses = offsets_of(np.array([-(-part.bases // PAGE) * PAGE for part in parts]))
     store = Store.create(engine.scratch.new_path("bases"), int(addresses[-1]), engine.budget.mapped)

@@ -32,6 +32,7 @@ class Search:
     targets: Selection
     per_target: bool = False
     exhaustive: bool = False  # whether an owner with a copy or a first relative is still searched for more
+    upward_only: bool = False  # whether only pairs whose query is the lower sequence are wanted
     groups: Table | None = None  # a `group` per sequence; pairs within one are of no interest
 
     def among(self, queries: Selection, targets: Selection | None = None) -> "Search":
@@ -124,7 +125,7 @@ class _Join:
             for rows, block in blocks[::step]
         )
         queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.span)
-        hits = self.database.query("hits", queries=queries, targets=targets)
+        hits = self.database.query("hits", {"upward_only": self.search.upward_only}, queries=queries, targets=targets)
         part = hits[self.search.owner].to_numpy().astype(np.int64) * self.parts // len(self.sequences)
         return write_shard(self.folder, partition(hits, part, self.parts))
 

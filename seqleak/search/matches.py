@@ -1,6 +1,8 @@
 """Pairs of sequences that share k-mers: found in a sample of the k-mers, then measured on all of them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -8,12 +10,13 @@ import polars as pl
 from seqleak.dna.compare import shared_kmers, words_in_place
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import batch_bounds
-from seqleak.engine.shuffle import Columns, concatenate
+from seqleak.engine.database import Database, Values
+from seqleak.engine.shuffle import Columns, bucket_count, concatenate
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.sequences import KMERS, Distinct, distinct_sequences
 from seqleak.items.table import spans_of
-from seqleak.search.candidates import Search, find_candidates
+from seqleak.search.candidates import PART_HITS, Search, find_candidates
 from seqleak.search.plan import KMERS_PER_SEQUENCE, KmerPlan, kmer_plan
 from seqleak.search.postings import Index, seed_index
 
@@ -29,7 +32,14 @@ MATCH_COLUMNS = {
     "reverse": pl.Boolean,
     "diagonal": pl.Int32,  # where the query, turned to the target's strand, starts on the target
 }
-_CANDIDATE = {"query": pl.Int32, "target": pl.Int32, "choice": pl.Int64, "reverse": pl.Boolean, "diagonal": pl.Int32}
+_CANDIDATE = {
+    "query": pl.Int32,
+    "target": pl.Int32,
+    "choice": pl.Int64,
+    "reverse": pl.Boolean,
+    "diagonal": pl.Int32,
+    "one_diagonal": pl.Boolean,
+}
 
 
 @table
@@ -50,17 +60,53 @@ def kmer_candidates(
 ) -> Table:
     """Up to `keep` partners per owner, with their `choice` by shared k-mers and the diagonal of one of those."""
     distinct, plan = distinct_sequences(workspace), kmer_plan(workspace)
-    values = {
-        "keep": keep,
-        "min_cover": min_cover / plan.scale,
-        "deviations": DEVIATIONS * (1 - 1 / plan.scale) ** 0.5,
-        "min_share_of_best": min_share_of_best,
-    }
-    tables = [find_candidates(workspace, kmer_index(workspace), search, "kmer_candidates", values, "kmers")]
+    values = {"min_cover": min_cover / plan.scale, "deviations": DEVIATIONS * (1 - 1 / plan.scale) ** 0.5}
+    if search.queries is search.targets and not search.per_target:
+        votes = [_votes_both_ways(workspace, search, values)]
+    else:
+        votes = [find_candidates(workspace, kmer_index(workspace), search, "kmer_votes", values, "kmers")]
     if distinct.total(plan.short):
         index, short = short_kmer_index(workspace), search.among(distinct.where(plan.short))
-        tables.append(find_candidates(workspace, index, short, "kmer_candidates", values | {"min_cover": 0}, "length"))
-    return Table.concat([workspace.engine.write(pl.DataFrame(schema=_CANDIDATE)), *filter(None, tables)])
+        votes.append(find_candidates(workspace, index, short, "kmer_votes", values | {"min_cover": 0}, "length"))
+    engine, tables = workspace.engine, []
+    database, choice = engine.task_database, {"keep": keep, "min_share_of_best": min_share_of_best}
+    for voted in filter(None, votes):
+        choose = partial(_chosen, database, choice, voted)
+        tables.append(engine.tabulate(choose, voted.parts()))
+        voted.discard()
+    return Table.concat(tables) if tables else engine.write(pl.DataFrame(schema=_CANDIDATE))
+
+
+def _chosen(database: Database, values: Values, votes: Table, rows: slice) -> pl.DataFrame:
+    return database.query("kmer_candidates", values, kmer_votes=votes.read(rows))
+
+
+def _votes_both_ways(workspace: Workspace, search: Search, values: Mapping[str, float]) -> Table | None:
+    """Where every sequence is both query and target, half of the hits give all the votes."""
+    engine, lengths = workspace.engine, distinct_sequences(workspace).table.select("length")
+    upward = find_candidates(
+        workspace, kmer_index(workspace), replace(search, upward_only=True), "kmer_votes", values, "kmers"
+    )
+    if not upward:
+        return None
+
+    def mirrored(votes: pl.DataFrame) -> pl.DataFrame:
+        excess = lengths.column("length", votes["query"]) - lengths.column("length", votes["target"])
+        back = _mirrored_diagonal(votes["diagonal"].to_numpy(), votes["reverse"].to_numpy(), excess)
+        return pl.concat([votes, votes.with_columns(query="target", target="query", owner="target", diagonal=back)])
+
+    parts = bucket_count(2 * len(upward), PART_HITS)
+    return engine.by_bucket(
+        lambda _, votes: votes,
+        engine.transform(mirrored, upward),
+        lambda votes: votes["owner"].to_numpy() % parts,
+        parts,
+    )
+
+
+def _mirrored_diagonal(diagonal: np.ndarray, reverse: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """The diagonal with query and target exchanged. `excess` is how much longer the query is."""
+    return np.where(reverse, diagonal + excess, -diagonal)
 
 
 @dataclass(frozen=True)
@@ -131,7 +177,7 @@ def _both_ways(queries: pl.DataFrame, targets: pl.DataFrame, counts: Columns) ->
         return pl.DataFrame(columns, schema=MATCH_COLUMNS)
 
     excess = (queries["length"] - targets["length"]).to_numpy()
-    back = np.where(counts["reverse"], counts["offset"] + excess, -counts["offset"])
+    back = _mirrored_diagonal(counts["offset"], counts["reverse"], excess)
     return [
         seen_from("query", "target", [queries, targets], excess > 0, counts["offset"]),
         seen_from("target", "query", [targets, queries], excess < 0, back),

@@ -19,6 +19,7 @@ from seqleak.search.plan import seed_plan
 
 KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
+UNSEEN_SAMPLES = 4  # shared k-mers that should have given this many samples give none once in 50
 GIANT = 1000  # sequences; the largest group, if it has more, leaves further searching to those outside it
 _UPWARD = pl.col("query") < pl.col("target")
 _PAIR = pl.min_horizontal("query", "target").cast(pl.Int64) * 2**32 + pl.max_horizontal("query", "target")  # either way
@@ -52,9 +53,18 @@ def spanning_matches(
 
 def _linked_matches(matcher: Matcher, linked: pl.Expr, candidates: pl.DataFrame) -> pl.DataFrame:
     """One match for each candidate that is linked either way. In a large task their own diagonal settles most."""
-    obvious = matcher.on_diagonal(candidates if matcher.plan.scale > 1 else candidates.clear()).filter(linked)
-    rest = candidates.filter(~_PAIR.is_in(obvious.select(_PAIR).to_series().implode()))
+    along = matcher.on_diagonal(candidates if matcher.plan.scale > 1 else candidates.clear())
+    obvious, rest = along.filter(linked), candidates
+    if len(along):
+        # Where no sampled k-mer lies off the diagonal, few can: such a pair fails unless those few would be enough.
+        most = 1 + UNSEEN_SAMPLES * matcher.plan.scale / pl.col("shared").clip(1)
+        possible = along.with_columns(pl.col("containment", "target_containment") * most).filter(linked)
+        rest = candidates.filter(~_is_among(obvious), _is_among(possible) | ~pl.col("one_diagonal"))
     return pl.concat([obvious, matcher.measure(rest, mirrored=True).filter(linked)]).filter(_PAIR.is_first_distinct())
+
+
+def _is_among(pairs: pl.DataFrame) -> pl.Expr:
+    return _PAIR.is_in(pairs.select(_PAIR).to_series().implode())
 
 
 def spanning_homologs(workspace: Workspace, groups: Table) -> Table:
@@ -82,9 +92,10 @@ def _connect(
     """
     engine, confirmed = workspace.engine, []
     rows = distinct_sequences(workspace).pair_rows(PAIR_BASES)
-    queries: Selection | None = Selection(len(groups))
+    everything = Selection(len(groups))
+    queries: Selection | None = everything
     for _ in range(ROUNDS):
-        if not queries or not (candidates := propose(Search(queries, Selection(len(groups)), groups=groups))):
+        if not queries or not (candidates := propose(Search(queries, everything, groups=groups))):
             break
         waiting = engine.query("first_proposals", candidates=candidates) if symmetric else candidates
         for above, deepest in pairwise((0, 1, 3, 2**31 - 1)):
