@@ -1,5 +1,5 @@
--- A cell holds the distinct sequences of one length and base count. One row per size of cell and number of its sequences
--- in class 1: how many cells are like that. Key: size, ones. A sequence with both labels is left out.
+-- A cell holds the distinct sequences of one length and base count. One row per size of cell and number of its
+-- sequences in class 1: how many cells are like that. Key: size, ones. A sequence with both labels is left out.
 -- Input: members(forward, base_count_key, code), with the codes 0 and 1.
 with sequences as (
     select

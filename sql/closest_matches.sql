@@ -10,4 +10,6 @@ from matches
 where
     containment >= $least
     and if($per_target, target, query) not in (select if($per_target, copies.target, copies.query) from copies)
-qualify row_number() over (partition by if($per_target, target, query) order by shared desc, query desc, target desc) = 1
+qualify row_number() over (
+    partition by if($per_target, target, query) order by shared desc, query desc, target desc
+) = 1

@@ -4,7 +4,8 @@
 with per_partner as (
     select * from item_matches
     qualify row_number() over (
-        partition by item, partner order by preference desc, query asc, target asc, diagonal asc, reverse asc, score desc
+        partition by item, partner
+        order by preference desc, query asc, target asc, diagonal asc, reverse asc, score desc
     ) = 1
 )
 

@@ -6,7 +6,8 @@ with votes as (
         item,
         code,
         sum(weight) as weight,
-        sum(weight * value::double order by weight * value::double) as total,  -- in order, so that threads change no digit
+        -- In order, so that threads change no digit.
+        sum(weight * value::double order by weight * value::double) as total,
         max(similarity) as similarity,
         arg_min(partner, rank) as partner,
         min(rank) as rank

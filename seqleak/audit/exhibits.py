@@ -55,7 +55,8 @@ def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[st
     task_items, most = items(workspace), min(workspace.settings.examples, MAX_PAIRS)
     if not task_items.width or task_items.test_only or not task_items.count(split=TEST):
         return []
-    shown, stronger = [], []
+    shown = []
+    stronger: list[Table] = []
     for kind in (kind for kind in kinds if kind is not COORDS):
         if found := links(workspace, crossing(workspace, TEST), kind):
             own = (

@@ -32,7 +32,7 @@ from seqleak.items.table import items
 from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import item_groups
 from seqleak.links.table import stacked_links
-from seqleak.report.schema import Report
+from seqleak.report.schema import Report, Runtime
 from seqleak.search.aligners import require_programs
 
 SCHEMA = "seqleak.audit/1"
@@ -113,7 +113,8 @@ def audit(task: Task, settings: Settings, references: References = (), progress:
                 _stored(workspace, rows)
                 for rows in (items_table(workspace, checks, links), links_table(workspace, links))
             ]
-    return Audit(report | {"runtime": _runtime(start, workspace.step.seconds)}, *files)
+    report["runtime"] = _runtime(start, workspace.step.seconds)
+    return Audit(report, *files)
 
 
 def _stored(workspace: Workspace, rows: Table) -> BinaryIO:
@@ -127,7 +128,7 @@ def _stored(workspace: Workspace, rows: Table) -> BinaryIO:
 
 
 def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
-    """`with_groups` also starts the search among all items that the items table will need, while there is other work."""
+    """`with_groups` also starts the search among all items that the items table needs, while there is other work."""
     start, task, settings = time.perf_counter(), workspace.task, workspace.settings
     checksums = workspace.engine.executor.beside(task.describe_inputs)
     items(workspace)
@@ -161,7 +162,7 @@ def _run_all(
     thresholds: Mapping[str, Levels],
     with_groups: bool,
 ) -> dict[str, Finding]:
-    """Fitting the shortcut rules keeps one thread busy at best, so where memory allows it goes on beside the searches."""
+    """Fitting the shortcut rules keeps one thread busy at best, so where memory allows it runs beside the searches."""
 
     def run(shortcuts: bool) -> dict[str, Finding]:
         some = [check for check in checks.values() if check.uses_features == shortcuts and check.id in selected]
@@ -189,7 +190,7 @@ def _require_a_result(findings: Mapping[str, Finding], selected: set[str]) -> No
         raise InputError(" ".join(["No check could run.", *list(reasons or ["--skip leaves none."])[:3]]))
 
 
-def _runtime(start: float, stages: Mapping[str, float]) -> dict[str, Any]:
+def _runtime(start: float, stages: Mapping[str, float]) -> Runtime:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return {
         "seconds": round(time.perf_counter() - start, 3),

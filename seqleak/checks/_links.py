@@ -75,5 +75,5 @@ def _examples(workspace: Workspace, links: Table) -> list[dict[str, Any]]:
         fit_item=theirs["item_id"],
         fit_label=theirs["label"],
         score=pl.col("score").round(4),
-        **({"strand": STRAND, "offset": "diagonal"} if "diagonal" in shown else {}),
+        **({"strand": STRAND, "offset": pl.col("diagonal")} if "diagonal" in shown else {}),
     ).to_dicts()

@@ -13,7 +13,7 @@ class Cache:
         self._locks: dict[Hashable, threading.Lock] = {}
 
     def once(self, key: Hashable, build: Callable[[], Result]) -> Result:
-        """What `build` gave at the first request for the key. A task must not ask: the builder may be waiting for it."""
+        """What `build` gave when the key was first used. A task must not ask: the builder may be waiting for it."""
         if key not in self._results:
             with self._locks.setdefault(key, threading.Lock()):
                 if key not in self._results:

@@ -15,7 +15,7 @@ def components(engine: Engine, edges: Table) -> Table:
     While the edges are too many for memory, each node is merged into a neighbour that a hash picks. That shrinks a
     chain of shifted windows by a share each round, where passing on the lowest name would take a round per link.
     """
-    merges = []
+    merges: list[Table] = []
     while len(edges) > EDGES_IN_MEMORY:
         merges.append(engine.query("merged_nodes", {"round": len(merges)}, edges=edges))
         edges = engine.query("contracted_edges", edges=edges, merged_nodes=merges[-1])
@@ -44,7 +44,7 @@ def lowest_connected(size: int, one: np.ndarray, other: np.ndarray) -> np.ndarra
 
 
 def merge_groups(engine: Engine, groups: Table, edges: Table) -> Table:
-    """A column `group` that names a group by its lowest row, after the groups that edges (one, other) link are joined."""
+    """A column `group` that names a group by its lowest row, after joining those that edges (one, other) link."""
     if not len(edges):
         return groups
     between = engine.transform(lambda rows: {end: groups.column("group", rows[end]) for end in rows.columns}, edges)

@@ -102,7 +102,7 @@ def training_seed(workspace: Workspace) -> int:
 
 def class_quotas(sizes: np.ndarray, size: int) -> np.ndarray:
     """Half of a sample goes to the classes by their share, and half equally, so that small ones get more."""
-    shares = sizes / max(sizes.sum(), 1) + 1 / max(np.count_nonzero(sizes), 1)
+    shares = sizes / max(sizes.sum(), 1) + 1 / max(int(np.count_nonzero(sizes)), 1)
     return np.minimum(sizes, np.ceil(size / 2 * shares)).astype(int)
 
 

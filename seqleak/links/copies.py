@@ -82,7 +82,8 @@ def copies_between(workspace: Workspace, tasks: Sequence[Task]) -> dict[tuple[in
     numbers = [number for number, task in enumerate(tasks) if task.elements]
     if len(numbers) < 2:
         return {}
-    pool, between = _pool(workspace, tuple(tasks)), {}
+    pool = _pool(workspace, tuple(tasks))
+    between: dict[tuple[int, int], Copies] = {}
     sizes = _test_sizes(pool)
     for other in numbers:
         copied = _per_task(

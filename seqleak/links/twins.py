@@ -67,7 +67,7 @@ def _labelled_occurrences(workspace: Workspace) -> Table:
 
 
 def twin_items(workspace: Workspace, kind: str) -> Table:
-    """Matches between items, both ways, with the `code` of each. Of a twin's copies, one per split and label is a partner."""
+    """Matches between items, both ways, with the `code` of each. A twin's copies give a partner per split and label."""
     return _twin_items(workspace, TWIN_KINDS[kind](workspace))
 
 

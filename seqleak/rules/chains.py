@@ -55,7 +55,7 @@ class Chains:
 
 def fit_chains(problem: Problem) -> list[Fit]:
     lengths = element_lengths(problem.workspace)
-    length = (lengths["length"] * lengths["count"]).sum() / len(sequence_items(problem.workspace))
+    length = int((lengths["length"] * lengths["count"]).sum()) / len(sequence_items(problem.workspace))
     size = int(np.clip(_SAMPLE_BASES / max(length, 1), _MIN_ITEMS, _MAX_ITEMS))
     sample = problem.sample(max(size, _ITEMS_PER_CLASS * len(problem.classes)))
     total = _class_words(sample, sample.train)
