@@ -48,6 +48,38 @@ def workspace_of(rows, task_options=None, switches=None, **options):
         yield replace(workspace, switches=Switches(**switches or {}))
 
 
+def held_out_links(workspace, kind, **changes):
+    """The links of the test items to the others."""
+    from seqleak.core.settings import TEST
+    from seqleak.links.crossings import crossing
+    from seqleak.links.table import links
+
+    return links(workspace, replace(crossing(workspace, TEST), **changes), kind).read().sort("item", "choice")
+
+
+def partition(n, pairs):
+    """Per node: the lowest node that the pairs connect it to."""
+    group = list(range(n))
+    for first, second in pairs:
+        old, new = max(group[first], group[second]), min(group[first], group[second])
+        group = [new if g == old else g for g in group]
+    return group
+
+
+def force(monkeypatch, **constants):
+    """Set constants in every module of the package that defines or imports them."""
+    from seqleak.audit import run  # noqa: F401
+    from seqleak.checks import all_checks
+
+    all_checks()
+    modules = [module for name, module in sys.modules.items() if name.startswith("seqleak.")]
+    for name, value in constants.items():
+        holders = [module for module in modules if name in vars(module)]
+        assert holders, f"No module has {name}."
+        for module in holders:
+            monkeypatch.setattr(module, name, value)
+
+
 def check(name, rows, task_options=None, **options):
     """One check's entry in the report."""
     from seqleak.audit import run_audit

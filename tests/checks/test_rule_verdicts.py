@@ -1,7 +1,7 @@
 """How a rule's score becomes a status."""
 
 import pytest
-from helpers import check, clean_rows, random_dna, task_of, workspace_of
+from helpers import check, clean_rows, force, random_dna, task_of, workspace_of
 from pytest import approx
 
 from seqleak.audit import run_audit
@@ -79,7 +79,7 @@ def test_regression_is_judged_by_rank_correlation_in_v2(rng):
 def test_test_labels_that_cannot_score_a_rule_skip_it(rng, label):
     rows = [{**row, "label": label} if row["split"] == "test" else row for row in clean_rows(rng)]
     with workspace_of(rows) as workspace, pytest.raises(Skip, match="labels"):
-        all_checks()["shortcut.length"].run(workspace, workspace.thresholds["shortcut.length"])
+        all_checks()["shortcut.length"].run(workspace, all_checks()["shortcut.length"].thresholds)
 
 
 def test_thousands_of_classes(rng):
@@ -111,8 +111,7 @@ def test_results_do_not_depend_on_order_threads_or_batches(rng, monkeypatch, lab
         for i, row in enumerate(clean_rows(rng, length=60))
     ]
     first = findings(rows, threads=1)
-    for module in ("items.table", "rules.chains", "rules.sites"):
-        monkeypatch.setattr(f"seqleak.{module}.BATCH_BASES", 5000)
+    force(monkeypatch, BATCH_BASES=5000)
     assert findings(rng.sample(rows, len(rows)), threads=2) == first
 
 

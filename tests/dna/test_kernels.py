@@ -9,7 +9,7 @@ from seqleak.dna.compare import base_identity, shared_kmers, words_in_place
 from seqleak.dna.hashing import hash_strands, hash_text, mix
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import Sequences, batch_bounds, gather
-from seqleak.search.homologs import HALF_PATTERNS, spaced_seed
+from seqleak.search.plan import HALF_PATTERNS, spaced_seed
 
 
 def ragged(rng, count=40):

@@ -9,28 +9,26 @@ from seqleak.core.errors import InputError
 from seqleak.core.settings import Settings, parse_size
 from seqleak.dna.sequences import offsets_of
 from seqleak.engine import store
-from seqleak.engine.shuffle import deal, read_bucket, write_shard
+from seqleak.engine.shuffle import partition, read_bucket, write_shard
 from seqleak.engine.workspace import table
 
 
-@pytest.mark.parametrize("window", [64, 1 << 27])
-def test_a_store_gives_back_any_stretch(tmp_path, monkeypatch, window):
+@pytest.mark.parametrize(("window", "resident"), [(64, 0), (1 << 27, 0), (64, 1 << 27)])
+def test_a_store_gives_back_any_stretch(tmp_path, monkeypatch, window, resident):
     monkeypatch.setattr(store, "_WINDOW", window)
     draw = np.random.default_rng(0)
     offsets = offsets_of(draw.integers(0, 50, 100))
     raw = draw.integers(0, 4, offsets[-1], dtype=np.uint8)
     raw.tofile(tmp_path / "bases")
     numbers = draw.integers(0, 100, 300)
-    taken = store.Store(tmp_path / "bases", offsets).take(numbers)
+    taken = store.Store(tmp_path / "bases", len(raw), resident).cut(offsets[numbers], np.diff(offsets)[numbers])
     assert taken.raw.tolist() == [base for i in numbers for base in raw[offsets[i] : offsets[i + 1]]]
 
 
 def test_buckets_hold_their_rows_in_order(tmp_path):
     values = np.arange(100)
-    paths = [
-        write_shard(tmp_path / f"part{i}", deal({"v": half}, half % 7, 8)) for i, half in enumerate(np.split(values, 2))
-    ]
-    assert [read_bucket(paths, b)["v"].tolist() for b in range(8)] == [
+    paths = [write_shard(tmp_path, partition({"v": half}, half % 7, 8)) for half in np.split(values, 2)]
+    assert [read_bucket(paths, b)["v"].to_list() for b in range(8)] == [
         values[values % 7 == b].tolist() for b in range(8)
     ]
 
@@ -41,7 +39,7 @@ def test_a_table_is_built_once_and_scratch_is_removed(rng, tmp_path):
     @table
     def counted(workspace, argument):
         calls.append(argument)
-        workspace.new_path("file").touch()
+        workspace.engine.scratch.new_path("file").touch()
 
     with workspace_of(clean_rows(rng, 5, 0, 5), workdir=tmp_path) as workspace:
         for argument in (1, 1, 2):
@@ -71,9 +69,9 @@ def test_two_threads_that_need_one_table_build_it_once(rng):
     @table
     def squares(workspace):
         built.append(started.set())
-        return list(workspace.map(lambda number: time.sleep(0.01) or number**2, range(10)))
+        return list(workspace.engine.executor.map(lambda number: time.sleep(0.01) or number**2, range(10)))
 
     with workspace_of(clean_rows(rng, 2, 0, 2), threads=2) as workspace:
-        result = workspace.beside(lambda: squares(workspace))
+        result = workspace.engine.executor.beside(lambda: squares(workspace))
         started.wait()
         assert squares(workspace) is result() and result()[-1] == 81 and len(built) == 1

@@ -2,6 +2,7 @@ import math
 from collections import Counter
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import clean_rows, random_dna, workspace_of
 from pytest import approx
@@ -122,7 +123,9 @@ def test_a_category_answers_its_majority(rng, classes):
     rows = [{**row, "label": rng.randrange(classes)} for row in clean_rows(rng, 200, 0, 100, length=20)]
     members = np.array([rng.randrange(-1, 10) for _ in range(200)] + [rng.randrange(-1, 12) for _ in range(100)])
     with workspace_of(rows) as workspace:
-        (fit,) = fit_categories(next(problems(workspace)), "", Categories(members[:, None], "", ""), by_majority=True)
+        table = workspace.engine.write({"category": pl.Series(members).replace(-1, None)})
+        categories = Categories.of(workspace, table, "", "")
+        (fit,) = fit_categories(next(problems(workspace)), "", categories, by_majority=True)
         predicted = fit.test.predicted
     for member, answer in zip(members[200:], predicted, strict=True):
         votes = Counter(rows[i]["label"] for i in range(200) if members[i] == member or not 0 <= member < 10)

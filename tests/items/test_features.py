@@ -4,15 +4,16 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 import pytest
-from helpers import clean_rows, other_strand, random_dna, workspace_of
+from helpers import clean_rows, force, other_strand, random_dna, workspace_of
 from pytest import approx
 
 from seqleak.dna.composition import word_codes
 from seqleak.dna.sequences import Sequences
 from seqleak.items import features
 from seqleak.items.regions import Region
-from seqleak.items.table import items
+from seqleak.items.sample import rule_sample
 from seqleak.stats.scores import auroc
 
 
@@ -22,6 +23,12 @@ def messy_rows(rng):
         pieces = [random_dna(rng, 9), random_dna(rng, 9), random_dna(rng, 5).lower(), "N", "nnn", "-", "R", "CG", "U"]
         row["sequence"] = "".join(rng.choices(pieces, k=rng.randrange(12)))
     return rows
+
+
+def item_features(workspace):
+    width = len(workspace.task.elements)
+    groups = [features.by_element(group.read(), width) for group in features.all_features(workspace)]
+    return pl.DataFrame({f"f_{name}": column for group in groups for name, column in group.items()})
 
 
 def by_hand(sequence):
@@ -45,10 +52,10 @@ def by_hand(sequence):
 
 @pytest.mark.parametrize("batch_bases", [50, 1 << 19])
 def test_features_match_their_definitions(rng, monkeypatch, batch_bases):
-    monkeypatch.setattr("seqleak.items.table.BATCH_BASES", batch_bases)
+    force(monkeypatch, BATCH_BASES=batch_bases)
     rows = messy_rows(rng)
     with workspace_of(rows) as workspace:
-        measured = features.item_features(workspace).to_dicts()
+        measured = item_features(workspace).to_dicts()
     for row, found in zip(rows, measured, strict=True):
         assert math.isfinite(found.pop("f_natural"))
         assert found == approx(by_hand(row["sequence"]))
@@ -69,8 +76,8 @@ def test_keys_are_equal_exactly_when_the_counts_are(rng):
     shuffle = [(text[0], *sorted(pairwise(text))) for text in texts]
     bases = [min("".join(sorted(text)), "".join(sorted(other_strand(text)))) for text in texts]
     with workspace_of(rows) as workspace:
-        for keys, kept in ((features.dinucleotide_keys, shuffle), (features.base_count_keys, bases)):
-            found = keys(workspace, 0).tolist()
+        for key, kept in (("dinucleotide_key", shuffle), ("base_count_key", bases)):
+            found = features.letter_counts(workspace).read()[key].to_list()
             assert len(set(found)) == len(set(kept)) == len(set(zip(found, kept, strict=True)))
 
 
@@ -80,7 +87,7 @@ def test_naturalness_knows_the_words_of_the_task_but_not_its_items(rng):
     for row in rows[1::2]:
         row["sequence"] = "".join(rng.choices(vocabulary, k=15))
     with workspace_of(rows) as workspace:
-        natural = features.item_features(workspace)["f_natural"].to_numpy()
+        natural = item_features(workspace)["f_natural"].to_numpy()
     assert auroc(np.arange(800) % 2, natural) > 0.99
     assert auroc(np.arange(400) < 200, natural[::2]) == approx(0.5, abs=0.09)
 
@@ -88,7 +95,7 @@ def test_naturalness_knows_the_words_of_the_task_but_not_its_items(rng):
 def test_later_elements_get_a_suffix(rng):
     rows = [{**row, "other": "ACGTN"} for row in clean_rows(rng, 10, 0, 10)]
     with workspace_of(rows, {"seq_col": "sequence,other"}) as workspace:
-        first = features.item_features(workspace).row(0, named=True)
+        first = item_features(workspace).row(0, named=True)
     assert (first["f_length"], first["f_length_2"], first["f_n_N_2"], len(first)) == (120, 5, 1, 24)
 
 
@@ -98,7 +105,7 @@ def test_a_region_is_padded_where_the_sequence_ends(rng, origin, offset):
     for row in rows:
         row["site"] = rng.randrange(len(row["sequence"]))
     with workspace_of(rows, {"anchor_col": "site"}) as workspace:
-        read = Region(0, origin, offset, 12).read(items(workspace), np.arange(50))
+        read = Region(0, origin, offset, 12).read(rule_sample(workspace), np.arange(50))
     for row, codes in zip(rows, read, strict=True):
         length = len(row["sequence"])
         start = 20 + offset + {"start": 0, "end": length, "middle": length // 2, "site": row["site"]}[origin]

@@ -2,13 +2,11 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import check, clean_rows, mutate, other_strand, random_dna, workspace_of
+from helpers import check, clean_rows, held_out_links, mutate, other_strand, random_dna, workspace_of
 
+from seqleak.core.kinds import HOMOLOGY
 from seqleak.dna.align import MATCH_SCORE, MISMATCH_SCORE, _ungapped_scores, edit_distances
 from seqleak.dna.sequences import Sequences
-from seqleak.items.table import items
-from seqleak.links.crossings import links_between
-from seqleak.search.homologs import failed_diagonals
 
 
 def with_indels(rng, sequence, count):
@@ -20,8 +18,7 @@ def with_indels(rng, sequence, count):
 
 def homologs(rows):
     with workspace_of(rows) as workspace:
-        test = items(workspace).test
-        return links_between(workspace, ["homology"], test, ~test)
+        return held_out_links(workspace, HOMOLOGY)
 
 
 @pytest.mark.parametrize(
@@ -32,8 +29,8 @@ def test_relatives_are_found_on_both_strands(rng, length, changes, indels):
     for i in range(40):
         relative = with_indels(rng, mutate(rng, rows[i]["sequence"], changes), indels)
         rows[60 + i]["sequence"] = other_strand(relative) if i % 2 else relative
-    found = homologs(rows).select("item", "partner", "strand").rows()
-    assert len(found) >= 39 and set(found) <= {(60 + i, i, "+-"[i % 2]) for i in range(40)}
+    found = homologs(rows).select("item", "partner", "reverse").rows()
+    assert len(found) >= 39 and set(found) <= {(60 + i, i, i % 2 == 1) for i in range(40)}
 
 
 @pytest.mark.parametrize(
@@ -88,17 +85,3 @@ def test_outside_programs_take_a_sample(rng, method, program):
         rows[40 + i]["sequence"] = mutate(rng, rows[i]["sequence"], 10)
     found = check("overlap.homology", rows, homology=method, homology_max_test=25)
     assert (found["n"], found["value"], found["evidence"]["method"]) == (25, 1, method)
-
-
-def test_a_failed_diagonal_hides_nothing_from_a_later_search(rng):
-    rows = clean_rows(rng, 100, 0, 60, length=200)
-    for i in range(60):  # half are relatives, and half share too little to be
-        source = mutate(rng, rows[i]["sequence"], 20)
-        rows[100 + i]["sequence"] = source if i % 2 else source[:50] + random_dna(rng, 150)
-    with workspace_of(rows) as workspace:
-        test = items(workspace).test
-        first = links_between(workspace, ["homology"], test, ~test)
-        workspace.searches.clear()
-        assert len(failed_diagonals(workspace)[0]) >= 20
-        assert links_between(workspace, ["homology"], test, ~test).equals(first)
-    assert first["item"].sort().to_list() == list(range(101, 160, 2))

@@ -2,20 +2,23 @@
 
 import itertools
 
-import numpy as np
 import pytest
-from helpers import clean_rows, mutate, other_strand, random_dna, workspace_of
+from helpers import clean_rows, force, held_out_links, mutate, other_strand, partition, random_dna, workspace_of
 
-from seqleak.engine.components import components
-from seqleak.items.table import items
-from seqleak.links.crossings import links_between, spanning_links
+from seqleak.core.kinds import COORDS, NEAR, WINDOW
+from seqleak.core.settings import TEST
+from seqleak.links.crossings import crossing
 from seqleak.links.groups import item_groups
-from seqleak.search import candidates, postings
+from seqleak.links.spanning import spanning_links
 from seqleak.search.twins import composition_twins, positional_twins
 
 
 def kmers(text):
     return {min(text[i : i + 21], other_strand(text[i : i + 21])) for i in range(len(text) - 20)}
+
+
+def groups(workspace):
+    return item_groups(workspace).read()["group"].to_numpy()
 
 
 def related_rows(rng):
@@ -27,21 +30,10 @@ def related_rows(rng):
     return rows
 
 
-def partition(n, pairs):
-    group = list(range(n))
-    for first, second in pairs:
-        old, new = max(group[first], group[second]), min(group[first], group[second])
-        group = [new if g == old else g for g in group]
-    return group
-
-
 @pytest.fixture(params=["one bucket", "many buckets"])
 def buckets(request, monkeypatch):
     if request.param == "many buckets":
-        monkeypatch.setattr(postings, "BUCKET_POSTINGS", 5000)
-        monkeypatch.setattr(candidates, "PART_HITS", 3000)
-        monkeypatch.setattr(postings, "BATCH_BASES", 2000)
-        monkeypatch.setattr(postings, "CHUNK_POSTINGS", 6000)
+        force(monkeypatch, BUCKET_POSTINGS=5000, PART_HITS=3000, BATCH_BASES=2000, CHUNK_POSTINGS=6000, PART_BASES=5000)
 
 
 def test_near_links_equal_brute_force(rng, buckets):
@@ -49,12 +41,12 @@ def test_near_links_equal_brute_force(rng, buckets):
     sets = [kmers(row["sequence"]) for row in rows]
     best = {i: max(len(sets[i] & other) for other in sets[:120]) / len(sets[i]) for i in range(120, 180)}
     with workspace_of(rows) as workspace:
-        test = items(workspace).test
-        links = links_between(workspace, ["near"], test, ~test)
-        backwards = links_between(workspace, ["near"], test, ~test, per="earlier")
+        links = held_out_links(workspace, NEAR)
+        across = crossing(workspace, TEST)
+        backwards = held_out_links(workspace, NEAR, owners=across.others, others=across.owners, scored_on_partner=True)
     assert dict(links.select("item", "score").rows()) == pytest.approx({i: s for i, s in best.items() if s >= 0.5})
     sources = {j for j in range(120) for i in range(120, 180) if 2 * len(sets[i] & sets[j]) >= len(sets[i])}
-    assert len(sources) > 10 and len(sources - set(backwards["partner"])) <= 1 and set(backwards["partner"]) <= sources
+    assert len(sources) > 10 and len(sources - set(backwards["item"])) <= 1 and set(backwards["item"]) <= sources
 
 
 def test_groups_equal_brute_force(rng, buckets):
@@ -62,7 +54,7 @@ def test_groups_equal_brute_force(rng, buckets):
     sets = [kmers(row["sequence"]) for row in rows]
     near = [(i, j) for i, j in itertools.permutations(range(180), 2) if 2 * len(sets[i] & sets[j]) >= len(sets[i])]
     with workspace_of(rows) as workspace:
-        group = item_groups(workspace).tolist()
+        group = groups(workspace).tolist()
     assert [group.index(g) for g in group] == partition(180, near)
 
 
@@ -71,17 +63,15 @@ def test_two_tight_clusters_that_are_near_each_other_form_one_group(rng):
     ancestors = [first, first[:150] + random_dna(rng, 50)]
     rows = [{**row, "sequence": mutate(rng, ancestors[i % 2], 1)} for i, row in enumerate(clean_rows(rng, 60, 0, 20))]
     with workspace_of(rows) as workspace:
-        assert len(set(item_groups(workspace))) == 1
+        assert len(set(groups(workspace))) == 1
 
 
 def test_a_tiny_budget_still_finds_a_large_family(rng, monkeypatch):
-    monkeypatch.setattr(candidates, "HITS_PER_POSTING", 0)
-    monkeypatch.setattr(candidates, "FREE_HITS", 1)
+    force(monkeypatch, HITS_PER_POSTING=0, FREE_HITS=1)
     ancestor = random_dna(rng, 200)
     rows = [{**row, "sequence": mutate(rng, ancestor, 2)} for row in clean_rows(rng)]
     with workspace_of(rows) as workspace:
-        test = items(workspace).test
-        assert len(links_between(workspace, ["near"], test, ~test)) == 150
+        assert len(held_out_links(workspace, NEAR)) == 150
 
 
 def test_sampled_kmers_find_what_all_kmers_find(rng):
@@ -91,9 +81,8 @@ def test_sampled_kmers_find_what_all_kmers_find(rng):
     found = []
     for scale in (1, 12):
         with workspace_of(rows, sketch_scale=scale) as workspace:
-            test = items(workspace).test
-            found.append(links_between(workspace, ["near", "window"], test, ~test))
-    assert found[0].equals(found[1]) and len(found[0].filter(kind="window")) == 40
+            found.append([held_out_links(workspace, kind).rows() for kind in (NEAR, WINDOW)])
+    assert found[0] == found[1] and len(found[0][1]) == 40
 
 
 def test_sampled_kmers_group_the_pairs_that_are_only_just_near(rng):
@@ -101,7 +90,7 @@ def test_sampled_kmers_group_the_pairs_that_are_only_just_near(rng):
     for source, row in zip(rows[:100], rows[100:200], strict=True):
         row["sequence"] = source["sequence"][185:] + random_dna(rng, 185)
     with workspace_of(rows, sketch_scale=12) as workspace:
-        group = item_groups(workspace)
+        group = groups(workspace)
     assert (group[:100] == group[100:200]).all() and len(set(group)) == 110
 
 
@@ -117,10 +106,9 @@ def test_coordinates_equal_brute_force(rng):
         return first["chrom"] == second["chrom"] and first["start"] < second["end"] and second["start"] < first["end"]
 
     with workspace_of(rows) as workspace:
-        test = items(workspace).test
-        crossing, spanning = links_between(workspace, ["coords"], test, ~test), spanning_links(workspace, ["coords"])
-    assert set(crossing["item"]) == {i for i in range(200, 300) if any(overlap(i, j) for j in range(200))}
-    assert all(overlap(*pair) for pair in crossing.select("item", "partner").rows())
+        across, spanning = held_out_links(workspace, COORDS), spanning_links(workspace, [COORDS])[0][1].read()
+    assert set(across["item"]) == {i for i in range(200, 300) if any(overlap(i, j) for j in range(200))}
+    assert all(overlap(*pair) for pair in across.select("item", "partner").rows())
     every = [pair for pair in itertools.combinations(range(300), 2) if overlap(*pair)]
     assert partition(300, spanning.select("item", "partner").rows()) == partition(300, every)
 
@@ -139,11 +127,3 @@ def test_twins_equal_brute_force(rng, buckets):
         positional += in_place >= 3 and sum(a == b for a, b in zip(first, second, strict=True)) >= 24
     with workspace_of(rows) as workspace:
         assert (len(positional_twins(workspace)), len(composition_twins(workspace))) == (positional, 10)
-
-
-def test_components_equal_brute_force_and_finish_on_a_long_chain():
-    draw = np.random.default_rng(0)
-    edges = draw.integers(0, 200, (2, 150))
-    assert components(200, *edges).tolist() == partition(200, edges.T.tolist())
-    chain = draw.permutation(100_000)
-    assert not components(100_000, chain[:-1], chain[1:]).any()

@@ -6,6 +6,7 @@ import pytest
 from helpers import check, clean_rows, mutate, other_strand, random_dna, task_of, workspace_of
 
 from seqleak import InputError, run_audit
+from seqleak.checks import resolve_thresholds
 from seqleak.search import membership
 from seqleak.search.membership import genome_membership
 
@@ -28,7 +29,7 @@ def window(rng, record, length):
 def shares_of(sequences, **options):
     rows = [{"sequence": s, "label": i % 2, "split": "test" if i % 3 else "train"} for i, s in enumerate(sequences)]
     with workspace_of(rows, **options) as workspace:
-        return genome_membership(workspace).shares[:, 0]
+        return genome_membership(workspace, resolve_thresholds(workspace.settings)[CHECK]).shares[:, 0]
 
 
 @pytest.mark.parametrize(("k", "piece", "threads"), [(21, 1 << 17, 1), (21, 97, 3), (8, 500, 2), (31, 64, 2)])

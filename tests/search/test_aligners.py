@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import mutate, other_strand, random_dna
+from helpers import mutate, other_strand, random_dna, workspace_of
 
 from seqleak.core.errors import InputError, RunError
 from seqleak.core.settings import Settings
 from seqleak.dna.sequences import ADAPTER, SIMPLE, Sequences
-from seqleak.engine.workspace import Workspace
 from seqleak.search.aligners import align, find_program, require_programs
 from seqleak.search.aligners.programs import run_program
 
@@ -23,9 +22,8 @@ from seqleak.search.aligners.programs import run_program
 def workspace(request, tmp_path):
     if not shutil.which({"blast": "blastn", "mmseqs": "mmseqs"}[request.param]):
         pytest.skip(f"{request.param} is not installed")
-    with Workspace(
-        None, Settings(homology=request.param, threads=4, workdir=tmp_path / "my scratch [1]"), {}
-    ) as workspace:
+    rows = {"sequence": ["ACGT"], "split": ["test"]}
+    with workspace_of(rows, homology=request.param, threads=4, workdir=tmp_path / "my scratch [1]") as workspace:
         yield workspace
 
 
