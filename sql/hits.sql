@@ -1,4 +1,4 @@
--- One row per query posting and target posting of the same key and block. No key.
+-- One row per query posting and target posting of the same block and of different families. No key.
 -- Inputs: queries and targets(block, sequence, family, site); queries also have the last_offset at which a key fits.
 -- A site is offset x 2 + strand. Positions count along the query after it is turned to the target's strand.
 select

@@ -1,7 +1,8 @@
--- One row per link between intervals that share a base. Key: item, choice.
+-- One row per owner that shares a base with another interval: its link. Key: item.
 -- If any of the others overlaps an owner, then so does the earlier one that reaches furthest, or the first later one.
--- Those two are the candidates, and the one that covers more of the owner is its first choice.
--- Inputs: owners and others, rows of ordered_intervals. An item may be in both.
+-- Those two are the candidates, and the one that covers more of the owner is chosen. `relatives` counts only these.
+-- With $earlier_only there is just the first candidate.
+-- Inputs: owners and others(item, chromosome, start, stop, turn), from ordered_intervals. An item may be in both.
 with reach as (
     select
         chromosome,
@@ -48,4 +49,4 @@ select
     count(*) over (partition by item) as relatives
 from neighbours
 where least(stop, partner_stop) > greatest(start, partner_start)
-qualify choice <= $partners
+qualify choice = 1

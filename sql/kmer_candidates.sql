@@ -1,6 +1,7 @@
 -- One row per pair of sequences that is worth measuring. Key: query, target.
 -- Each owner keeps the partners with most shared k-mers, and the one that is covered most.
 -- The votes are a sample, so they may fall short of $min_cover by some standard deviations.
+-- Input: hits(query, target, reverse, diagonal, query_size, target_size).
 with votes as (
     select
         query,

@@ -7,6 +7,14 @@ with per_partner as (
         partition by item, partner
         order by preference desc, query asc, target asc, diagonal asc, reverse asc, score desc
     ) = 1
+),
+
+-- Each sequence gives its first carrier before any gives a second, so that many copies of one hide no other relative.
+per_sequence as (
+    select
+        *,
+        row_number() over (partition by item, target order by preference desc, partner_rank asc) as turn
+    from per_partner
 )
 
 select
@@ -16,7 +24,7 @@ select
     reverse,
     diagonal::bigint as diagonal,
     target,
-    row_number() over (partition by item order by preference desc, partner_rank asc) as choice,
+    row_number() over (partition by item order by turn asc, preference desc, partner_rank asc) as choice,
     (sum(copies) over (partition by item))::bigint as relatives
-from per_partner
+from per_sequence
 qualify choice <= $partners

@@ -1,4 +1,4 @@
--- One row per interval, keyed by item: the locus that it lies in, and the item before it there.
+-- One row per interval: the locus that it lies in, and the item before it there. Key: item.
 -- A locus is a run of intervals on one chromosome, each less than $gap bases from those before it.
 -- Input: intervals(item, chromosome, start, stop, rank), 0-based and half-open.
 with ordered as (

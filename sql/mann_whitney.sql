@@ -1,6 +1,7 @@
 -- Mann-Whitney counts between the positives and negatives that share a genome and a stratum.
--- Grain: one row per genome. Key: genome.
--- ranked: one row per item; doubled_rank is 2 x its midrank in its genome and stratum, minus 1.
+-- One row per genome. Key: genome.
+-- Input: ranked(genome, stratum, positive, doubled_rank), one row per item. The last is 2 x its midrank in its genome
+-- and stratum, minus 1.
 -- Both counts are doubled, so that a tie, which is half a win, stays an integer.
 with cells as (
     select

@@ -1,4 +1,4 @@
--- One row per later interval that lies less than $gap bases from an earlier one, keyed by item: such a partner.
+-- One row per later interval that lies less than $gap bases from an earlier one: such a partner. Key: item.
 -- Inputs: later and earlier(item, chromosome, start, stop, rank), 0-based and half-open.
 with reaches as (
     select

@@ -1,5 +1,6 @@
 -- One row per diagonal that is worth aligning. Key: query, target, reverse, diagonal.
 -- Each owner keeps the diagonals with most seeds.
+-- Input: hits(query, target, reverse, diagonal, query_position, query_size, target_size).
 with diagonals as (
     select
         query,

@@ -1,4 +1,5 @@
--- One row per item, keyed by item: the digest that orders the items of a class for the baseline's split.
+-- One row per item: the digest that orders the items of a class for the baseline's split. Key: item.
+-- Input: labelled_items(item, letters, label).
 select
     item,
     md5(replace(lower(letters), ' ', '') || '|' || label) as digest

@@ -1,5 +1,5 @@
 -- One row per owner that shares its value with one of the others: the first of those, unless that is itself.
--- Key: item, value. Values that fewer than $least of the others have are passed over.
+-- No key, as an item may have several values. Values that fewer than $least of the others have are passed over.
 -- Inputs: owners(item, value); others(item, rank, value).
 with firsts as (
     select

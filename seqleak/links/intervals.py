@@ -31,7 +31,11 @@ def overlapping(
     """The links of the owners that overlap any of the others; the score is the share of the owner that is covered."""
     ordered = ordered_intervals(workspace)
     sides = {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
-    return workspace.engine.query("interval_links", {"earlier_only": earlier_only, "partners": partners}, **sides)
+    first = workspace.engine.query("interval_links", {"earlier_only": earlier_only}, **sides)
+    if partners == 1:
+        return first
+    assert not earlier_only
+    return workspace.engine.query("interval_relatives", {"partners": partners}, first_links=first, **sides)
 
 
 @table
