@@ -1,63 +1,82 @@
 """Where every item goes, and why those that go nowhere were dropped."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import polars as pl
 
-from seqleak.cleaning.relations import KINDS, Relations
+from seqleak.cleaning.plan import REFERENCE, Comparison
+from seqleak.cleaning.relations import RELATIONS, Relations
 from seqleak.cleaning.strata import DROPPED, Targets
+from seqleak.engine.engine import Engine
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
 
-REASONS = (*KINDS, "reference", "bridge")
-NONE = -1
+BRIDGE = "bridge"
+REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE)
+_DROP_COLUMNS = pl.Schema({"item": pl.Int32(), "reason": pl.Int8(), "linked": pl.Int32()})
 
 
-@dataclass
+@dataclass(frozen=True)
 class Assignment:
-    part: np.ndarray  # int8 index into the plan's parts, or DROPPED
-    links: pl.DataFrame  # those that make the groups
-    targets: Targets | None = None  # what a deal aimed at
-    reason: np.ndarray = field(init=False)  # index into REASONS for a dropped item
-    linked: np.ndarray = field(init=False)  # the item that a dropped item is linked to, or NONE
+    relations: Relations
+    part_of: Table  # per item: its `part`, a position in the plan's parts, or DROPPED
+    links: Table  # those that make the groups
+    drops: Table  # per dropped `item`: its `reason`, a position in REASONS, and the item that it is `linked` to, if any
+    targets: Targets | None = None  # what the allocation of groups aimed at
 
-    def __post_init__(self) -> None:
-        self.reason = np.full(len(self.part), NONE, np.int8)
-        self.linked = np.full(len(self.part), NONE, np.int32)
+    @classmethod
+    def of_input(cls, relations: Relations) -> "Assignment":
+        """Every item in the split that it came in."""
+        part_of = relations.engine.select(relations.items.table, part=pl.col("split").cast(pl.Int8))
+        return cls(relations, part_of, relations.spanning, relations.engine.write(_DROP_COLUMNS.to_frame()))
 
     @property
-    def kept(self) -> np.ndarray:
-        return self.part != DROPPED
+    def kept(self) -> Selection:
+        return Selection.where(self.part_of, pl.col("part") != DROPPED)
 
-    def drop(self, chosen: np.ndarray, reason: str) -> None:
-        self.part[chosen], self.reason[chosen] = DROPPED, REASONS.index(reason)
+    def without_copies(self, condition: pl.Expr) -> "Assignment":
+        """Drop the items that meet a condition on their `split` and on `Relations.reference_copies`."""
+        described = self.relations.items.table.select("item", "split").beside(self.relations.reference_copies)
+        reason, linked = pl.lit(REASONS.index(REFERENCE), pl.Int8), pl.lit(None, pl.Int32)
+        return self._without(
+            self.relations.engine.select(described, "item", where=condition, reason=reason, linked=linked)
+        )
 
-    def drop_linked(self, links: pl.DataFrame, end: str, reason: str | None = None) -> None:
-        """Drop one end of these links, `item` or `partner`. Each dropped item is put down to its strongest link."""
-        strongest = links.sort("kind", maintain_order=True).unique(end, keep="first")
-        chosen = strongest[end].to_numpy()
-        self.part[chosen] = DROPPED
-        self.reason[chosen] = REASONS.index(reason) if reason else strongest["kind"].to_physical().to_numpy()
-        self.linked[chosen] = strongest["partner" if end == "item" else "item"].to_numpy()
-        self.links = pl.concat([self.links, strongest])
+    def without_linked(self, links: Table, reason: str | None = None) -> "Assignment":
+        """Drop the `item` of each link. Unless a reason is given, it is the kind of the item's strongest link."""
+        if not links:
+            return self
+        engine = self.relations.engine
+        strongest = engine.query("strongest_links", links=links)
+        code = pl.lit(REASONS.index(reason), pl.Int8) if reason else pl.col("kind")
+        drops = engine.select(strongest, "item", reason=code, linked=pl.col("partner"))
+        return replace(self._without(drops), links=Table.concat([self.links, strongest]))
 
-    def sides(self, later: int, earlier: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        return self.part == later, np.isin(self.part, earlier)
-
-    def drop_crossing(
-        self, relations: Relations, comparisons: list[tuple[int, list[int]]], per: str = "later", cut: bool = False
-    ) -> None:
-        """Drop the linked items of the side `per`, again and again until an audit of what is left finds no link."""
-        while True:
-            kept = self.kept
-            with relations.among(kept) as between:
+    def without_crossing(
+        self, comparisons: Sequence[Comparison], from_earlier: bool = False, cut: bool = False
+    ) -> "Assignment":
+        """Drop the linked items of one side, again and again until an audit of what is left finds no link."""
+        before, after = None, self
+        while after is not before:
+            before = after
+            with self.relations.among(before.kept) as between:
                 for comparison in comparisons:
-                    links = between(*self.sides(*comparison), per=per, cut=cut)
-                    self.drop_linked(links, "item" if per == "later" else "partner", "bridge" if cut else None)
-            if (self.kept == kept).all():
-                return
+                    links = between(after.part_of, comparison, from_earlier=from_earlier, cut=cut)
+                    after = after.without_linked(links, BRIDGE if cut else None)
+        return after
 
-    def groups(self, relations: Relations) -> np.ndarray:
-        """Groups that lie within one part. A dropped item goes with the item that it is linked to."""
-        part = np.where(self.linked == NONE, self.part, self.part[self.linked])
-        group = relations.groups(self.links).astype(np.int64) * 256 + (part - DROPPED)
-        return relations.renumber(np.unique(group, return_inverse=True)[1])
+    def _without(self, drops: Table) -> "Assignment":
+        if not drops:
+            return self
+        engine = self.relations.engine
+        part_of = reassigned(engine, self.part_of, engine.select(drops, "item", part=pl.lit(DROPPED, pl.Int8)))
+        return replace(self, part_of=part_of, drops=Table.concat([self.drops, drops]))
+
+
+def reassigned(engine: Engine, part_of: Table, moves: Table) -> Table:
+    """The `part` of each item after some moves (item, part)."""
+    new = engine.scatter(moves.select("item", new="part"), "item", len(part_of))
+    moved = engine.select(part_of.beside(new), part=pl.coalesce("new", "part"))
+    new.discard()
+    return moved

@@ -1,9 +1,10 @@
-"""Improving a deal: moving and swapping groups until sizes and class shares are close and no class is missing."""
+"""Moving and swapping groups until the sizes and class shares of the parts are close, and none lacks a class."""
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from seqleak.cleaning.group_counts import Allocation, sum_by_part
 from seqleak.cleaning.strata import TOLERANCE, miss, size_tolerance
 from seqleak.dna.hashing import mix
 
@@ -13,40 +14,33 @@ _WATCHED_STRATA = 64  # any other stratum is too rare to be off by two points
 _FEW_GROUPS, _RESTARTS = 64, 60  # among a few large groups, such as chromosomes, a descent gets stuck
 
 
-def balance(counts: csr_array, part: np.ndarray, loads: np.ndarray, goal: np.ndarray, seed: int) -> np.ndarray:
-    """A deal at least as close to the goal. The groups come in random order."""
-    best, least = part, miss(loads, goal)
-    if least.overall <= _CLOSE:
-        return part
-    sizes = counts.sum(axis=1)
-    pool = np.union1d(np.argsort(-sizes, kind="stable")[:_POOL], np.arange(min(_POOL, len(sizes))))
+def balance(allocation: Allocation, goal: np.ndarray, seed: int) -> Allocation:
+    """An allocation at least as close to the goal."""
+    loads, groups = allocation.loads()[:-1], allocation.groups
+    if (least := miss(loads, goal)).overall <= _CLOSE:
+        return allocation
+    pool = np.union1d(groups.largest(_POOL), np.arange(min(_POOL, len(groups))))
+    counts, part = groups.counts_at(pool), allocation.table.column("part", pool)
     watched = np.argsort(-goal.sum(axis=0), kind="stable")[:_WATCHED_STRATA]
     loads, goal = (_with_rest(table[:, watched], table.sum(axis=1)) for table in (loads, goal))
-    movable = _with_rest(counts[pool][:, watched].toarray(), sizes[pool])
-    settled = loads - _sum_by_part(movable, part[pool], len(goal))
+    movable = _with_rest(counts[:, watched].toarray(), counts.sum(axis=1))
+    settled, best = loads - sum_by_part(movable, part, len(goal)), part
 
-    for attempt in range(_RESTARTS if len(sizes) <= _FEW_GROUPS else 2):
-        start = part[pool]
+    for attempt in range(_RESTARTS if len(groups) <= _FEW_GROUPS else 2):
+        start = part
         if attempt > 1:
             draws = mix(pool, seed + (attempt << 32)) / 2.0**64
             start = np.searchsorted(np.cumsum(goal.sum(axis=1))[:-1] / goal.sum(), draws)
         moved = _descend(movable, start, settled, goal, size_weight=10 if attempt % 2 else 1)
-        if (found := miss(settled + _sum_by_part(movable, moved, len(goal)), goal)) < least:
-            best, least = part.copy(), found
-            best[pool] = moved
+        if (distance := miss(settled + sum_by_part(movable, moved, len(goal)), goal)) < least:
+            best, least = moved, distance
         if least.overall <= 1:
             break
-    return best
+    return allocation.moved(pool, best)
 
 
 def _with_rest(watched: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return np.column_stack([watched, totals - watched.sum(axis=1)])
-
-
-def _sum_by_part(movable: np.ndarray, part: np.ndarray, parts: int) -> np.ndarray:
-    sums = np.zeros((parts, movable.shape[1]))
-    np.add.at(sums, part, movable)
-    return sums
 
 
 def _descend(
@@ -65,7 +59,7 @@ def _descend(
     effect = deviations(np.vstack([movable, np.zeros_like(goal)])[None])
     products = np.einsum("pis,pjs->pij", effect, effect)  # not BLAS, whose sums vary with its threads
     squares = np.einsum("pii->pi", products)
-    error = deviations((settled + _sum_by_part(movable, start, parts) - goal)[:, None])[:, 0]
+    error = deviations((settled + sum_by_part(movable, start, parts) - goal)[:, None])[:, 0]
     part = np.concatenate([start, np.arange(parts)])
     each = np.arange(len(part))
     for _ in range(2 * len(part)):
@@ -84,25 +78,31 @@ def _descend(
 
 
 def fill_missing_classes(
-    classes: csr_array,
-    sizes: np.ndarray,
-    part: np.ndarray,
-    needed: np.ndarray,
-    target_sizes: np.ndarray,
-    movable: np.ndarray,
-) -> np.ndarray:
-    """Give each part the smallest spare group of every class that it needs and lacks. `classes` is groups x classes."""
-    part = part.copy()
+    allocation: Allocation, membership: csr_array, needed: np.ndarray, target_sizes: np.ndarray, fixed: np.ndarray
+) -> Allocation:
+    """Give each part the smallest spare group of every class that it needs and lacks. The `fixed` groups stay."""
+    if not needed.any():
+        return allocation
     needed = np.pad(needed, ((0, 1), (0, 0)))  # groups that still wait for a part need nothing
-    group, code = classes.tocoo().coords
+    per_class = _groups_per_class(allocation, membership)
     for lacking in [*range(len(target_sizes))] * 2:  # twice, as two groups that leave together may leave a gap
-        holders = np.bincount(part[group].astype(np.int64) * needed.shape[1] + code, minlength=needed.size)
-        holders = holders.reshape(needed.shape)
-        if not (missing := needed & (holders == 0)).any():
-            break
-        spare = movable & (sizes <= max(target_sizes[lacking] / 2, 1))
-        spare[group[(needed & (holders == 1))[part[group], code]]] = False
-        useful = missing[lacking, code] & spare[group]
-        offers = pl.DataFrame({"class": code[useful], "group": group[useful], "size": sizes[group[useful]]})
-        part[offers.sort("size", "group").unique("class", keep="first")["group"].to_numpy()] = lacking
-    return part
+        if not (missing := needed[lacking] & (per_class[lacking] == 0)).any():
+            continue
+        irreplaceable, offers = needed & (per_class == 1), pl.DataFrame()
+        for block, part in allocation.blocks():
+            group, code = (block.counts @ membership).tocoo().coords
+            spare = ~np.isin(block.positions, fixed) & (block.sizes <= max(target_sizes[lacking] / 2, 1))
+            spare[group[irreplaceable[part[group], code]]] = False
+            useful = missing[code] & spare[group]
+            group, code = group[useful], code[useful].astype(np.int64)
+            offered = pl.DataFrame({"class": code, "position": block.positions[group], "size": block.sizes[group]})
+            offers = pl.concat([offers, offered]).sort("size", "position").unique("class", keep="first")
+        if len(offers):
+            allocation = allocation.moved(offers["position"].to_numpy(), np.full(len(offers), lacking))
+            per_class = _groups_per_class(allocation, membership)
+    return allocation
+
+
+def _groups_per_class(allocation: Allocation, membership: csr_array) -> np.ndarray:
+    """Parts x classes: how many groups have an item of the class."""
+    return allocation.total(lambda counts: (counts @ membership).sign())

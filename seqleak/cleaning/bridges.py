@@ -4,16 +4,79 @@ Pieces grow by joining the neighbour that they have most links to for its size, 
 gives contiguous blocks; a dense family closes up before its thin ties to others do.
 """
 
+from functools import partial
+from itertools import permutations
+
 import numpy as np
 import polars as pl
 
+from seqleak.cleaning.assignment import BRIDGE, Assignment
+from seqleak.cleaning.relations import RELATIONS, with_ends_as
+from seqleak.core.errors import RunError
 from seqleak.dna.hashing import mix
+from seqleak.engine.tables import Frame, Table
+
+_HUB = 3  # an item that this many others would be dropped for is dropped instead
+_UNIT_BYTES, _LINK_BYTES = 100, 300  # what `pieces` needs at its peak
 
 
-def pieces(sizes: np.ndarray, one: np.ndarray, other: np.ndarray, cap: float, seed: int) -> np.ndarray:
-    """A piece number for each unit, given the units' sizes and the links between units. Units are never cut."""
-    piece, sizes = np.arange(len(sizes)), sizes.copy()
-    links = pl.DataFrame({"guest": np.r_[one, other], "host": np.r_[other, one], "links": 1})
+class Cutter:
+    """Cuts the groups of an assignment. A unit is a set of items that only uncuttable links and ties join."""
+
+    def __init__(self, assignment: Assignment, groups: Table) -> None:
+        relations, kept = assignment.relations, assignment.kept
+        self._engine, self._seed = relations.engine, relations.workspace.settings.seed
+        links = relations.within(assignment.links, kept)
+        uncuttable = pl.col("kind").is_in([kind for kind, relation in enumerate(RELATIONS) if not relation.cuttable])
+        units = relations.groups(self._engine.select(links, "item", "partner", where=uncuttable))
+        self._items = groups.select(family="group").beside(units.select(unit="group"))
+        self._kept_items = kept.rows(self._engine, self._items)
+        self._links = self._engine.transform(partial(with_ends_as, units, "group"), links)
+
+    def cut(self, cap: float) -> Table:
+        """Per item: its `group` once those of more than `cap` items are in pieces. Only those are read into memory."""
+        engine = self._engine
+        oversized = engine.query("oversized_units", {"cap": float(cap)}, members=self._kept_items)
+        joining = engine.query("unit_links", links=self._links.select(one="item", other="partner"), units=oversized)
+        if _UNIT_BYTES * len(oversized) + _LINK_BYTES * len(joining) > engine.budget.database:
+            raise RunError(
+                f"--drop-bridges would have to hold {len(joining):,} links in memory to cut the largest groups. "
+                "Raise --memory-limit, or make the groups smaller with --links or --group-by."
+            )
+        named = engine.tabulate(partial(_named_pieces, oversized, joining, self._seed), [cap])
+        piece_of = engine.scatter(named, "unit", len(self._items))
+        groups = engine.transform(
+            lambda rows: {"group": piece_of.take(rows["unit"]).to_series().fill_null(rows["family"])}, self._items
+        )
+        for used in (oversized, joining, named, piece_of):
+            used.discard()
+        return groups
+
+
+def _named_pieces(oversized: Table, joining: Table, seed: int, cap: float) -> Frame:
+    """The `piece` of each `unit`, named like a group by the lowest rank in it."""
+    units, links = oversized.read().sort("unit"), joining.read()
+    links = links.with_columns(**{end: np.searchsorted(units["unit"], links[end]) for end in ("one", "other")})
+    piece = pl.Series(pieces(units, links, cap, seed))
+    return units.with_columns(piece=piece).select("unit", piece=pl.col("unit").min().over("piece"))
+
+
+def without_bridges(assignment: Assignment) -> Assignment:
+    """An assignment of pieces, less an end of every link between its parts."""
+    relations = assignment.relations
+    for comparison in relations.plan.comparisons:
+        links = relations.between(assignment.part_of, comparison, cut=True)
+        hubs = relations.engine.query("hub_links", {"least": _HUB}, links=links)
+        assignment = assignment.without_linked(hubs, BRIDGE)
+    return assignment.without_crossing(relations.plan.comparisons, cut=True)
+
+
+def pieces(units: pl.DataFrame, joining: pl.DataFrame, cap: float, seed: int) -> np.ndarray:
+    """A piece for each of the units (number, size), given how many `links` join the rows `one` and `other` of them."""
+    piece, numbers, sizes = np.arange(len(units)), units["number"].to_numpy(), units["size"].to_numpy().copy()
+    links = pl.concat(
+        joining.select(guest=one, host=other, links="links") for one, other in permutations(("one", "other"))
+    )
     for turn in range(1, 2**31):
         links = links.filter(pl.col("guest") != pl.col("host")).group_by("guest", "host").agg(pl.sum("links"))
         guest, host, count = (column.to_numpy() for column in links.cast(pl.Int64))
@@ -22,7 +85,7 @@ def pieces(sizes: np.ndarray, one: np.ndarray, other: np.ndarray, cap: float, se
             break
         guest, host, count = guest[fits], host[fits], count[fits]
         # A coin makes each piece a guest or a host for this turn, so that joins cannot form a chain beyond the cap.
-        luck = mix(np.arange(len(sizes)), seed + (turn << 32))
+        luck = mix(numbers, seed + (turn << 32))
         hosting = luck % np.uint64(2) == 0
         offers = pl.DataFrame(
             {"guest": guest, "host": host, "pull": count / (sizes[guest] * sizes[host]), "luck": luck[host]}

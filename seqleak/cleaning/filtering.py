@@ -1,19 +1,19 @@
 """Filter mode: every item stays in its split or is dropped."""
 
+import polars as pl
+
 from seqleak.cleaning.assignment import Assignment
 from seqleak.cleaning.relations import Relations
+from seqleak.core.settings import TEST
 
 
 def filter_splits(relations: Relations) -> Assignment:
     """Drop the items that are themselves linked across splits. Being in a group with such an item is not enough."""
-    assignment = Assignment(relations.items.split.copy(), relations.spanning)
-    in_reference_fit, in_reference_test = relations.copies_of_references
-    test, comparisons = relations.items.test, relations.plan.comparisons
+    assignment, comparisons = Assignment.of_input(relations), relations.plan.comparisons
+    is_test = pl.col("split") == TEST
     if relations.plan.drop_from == "train":
-        assignment.drop(in_reference_test & ~test, "reference")
+        assignment = assignment.without_copies(pl.col("in_test") & ~is_test)
         # Test goes first, because a dev item that it removes need not cost any training items.
-        assignment.drop_crossing(relations, comparisons[::-1], per="earlier")
-    else:
-        assignment.drop(in_reference_test | (in_reference_fit & test), "reference")
-        assignment.drop_crossing(relations, comparisons)
-    return assignment
+        return assignment.without_crossing(comparisons[::-1], from_earlier=True)
+    assignment = assignment.without_copies(pl.col("in_test") | (pl.col("in_fit") & is_test))
+    return assignment.without_crossing(comparisons)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.cleaning.assignment import REASONS, Assignment
+from seqleak.cleaning.assignment import BRIDGE, REASONS, Assignment
 from seqleak.cleaning.plan import Plan
-from seqleak.cleaning.relations import UNCUTTABLE, Relations
+from seqleak.cleaning.relations import Relation, Relations
 from seqleak.cleaning.strata import Strata, miss
+from seqleak.cleaning.ties import TIES
 from seqleak.core.errors import SplitRefused
+from seqleak.core.kinds import KINDS
 from seqleak.core.settings import TEST
+from seqleak.engine.selection import Selection
 from seqleak.report.render.text import counted, percent, shorten
 
 _NAMED = 5  # classes or folds per message
@@ -19,7 +22,7 @@ _NAMED = 5  # classes or folds per message
 
 @dataclass(frozen=True)
 class _Tally:
-    """What each part would hold, and what it should: the old split after filtering, the targets after a deal."""
+    """What each part would hold, and what it should: the old split after filtering, the targets after a resplit."""
 
     parts: tuple[str, ...]
     classes: tuple[str, ...]
@@ -28,27 +31,30 @@ class _Tally:
     counts: np.ndarray  # parts x classes
     due_counts: np.ndarray
     needed: np.ndarray
-    dealt: bool
+    allocated: bool
 
 
-def check_split(relations: Relations, strata: Strata, assignment: Assignment) -> list[str]:
+def check_split(assignment: Assignment, strata: Strata) -> list[str]:
     """The warnings. Raises SplitRefused for a ruined split, unless it is forced."""
-    plan, targets = relations.plan, assignment.targets
-    loads = strata.count(assignment.part, len(plan.parts)).toarray()
-    due = targets.items if targets else strata.count(relations.items.split, len(plan.parts)).toarray()
+    relations, targets = assignment.relations, assignment.targets
+    plan = relations.plan
+    loads = strata.loads(relations.engine, assignment.part_of, len(plan.parts))
+    due = targets.items if targets else strata.before
     tally = _Tally(
         plan.parts,
         strata.classes,
         sizes=loads.sum(axis=1),
         due_sizes=due.sum(axis=1),
-        counts=loads @ strata.holds,
-        due_counts=due @ strata.holds,
-        needed=targets.needed if targets else due @ strata.holds > 0,
-        dealt=targets is not None,
+        counts=loads @ strata.membership,
+        due_counts=due @ strata.membership,
+        needed=targets.needed if targets else due @ strata.membership > 0,
+        allocated=targets is not None,
     )
     if (ruins := _ruins(tally)) and not plan.force:
-        lines = ["Nothing was written.", *ruins[:_NAMED], *_causes(relations, assignment)]
-        raise SplitRefused("\n".join([*lines, "Ways out:", *(f"  {way}" for way in _ways_out(relations, assignment))]))
+        size, kinds = _largest_group(relations, assignment)
+        barred = relations.engine.totals(relations.reference_copies, barred=pl.col("in_fit"))["barred"]
+        lines = ["Nothing was written.", *ruins[:_NAMED], *_causes(assignment, size, kinds, barred), "Ways out:"]
+        raise SplitRefused("\n".join([*lines, *(f"  {way}" for way in _ways_out(relations, set(kinds), barred))]))
     warnings = [f"Written by force: {ruin}" for ruin in ruins] + _losses(tally, plan)
     if targets and not ruins and miss(loads, due).overall > 1:
         warnings.append(_imbalance(loads, due, plan))
@@ -66,7 +72,7 @@ def _ruins(tally: _Tally) -> list[str]:
         lacking = np.flatnonzero(tally.needed[number] & (tally.counts[number] == 0))
         if not share:
             ruins.append(f"{subject} would be empty.")
-        elif tally.dealt and abs(share - fraction) > fraction / 2:
+        elif tally.allocated and abs(share - fraction) > fraction / 2:
             ruins.append(f"{subject} would hold {percent(share)} of the items instead of {percent(fraction)}.")
         elif len(lacking):
             names = _some([_quoted(tally.classes[code]) for code in lacking])
@@ -76,7 +82,7 @@ def _ruins(tally: _Tally) -> list[str]:
 
 def _losses(tally: _Tally, plan: Plan) -> list[str]:
     warnings = []
-    if not tally.dealt:
+    if not tally.allocated:
         warnings += [
             f"The {name} set keeps only {size:,} of its {due:,} items."
             for name, size, due in zip(tally.parts, tally.sizes, tally.due_sizes, strict=True)
@@ -87,7 +93,7 @@ def _losses(tally: _Tally, plan: Plan) -> list[str]:
         gutted = np.flatnonzero(tally.needed[TEST] & (left < due / 2))
         if len(gutted):
             losses = [f"{_quoted(tally.classes[code])} ({left[code]:,} of {due[code]:,})" for code in gutted]
-            what = "gets less than half of its share" if tally.dealt else "keeps less than half"
+            what = "gets less than half of its share" if tally.allocated else "keeps less than half"
             warnings.append(f"The test set {what} of class {_some(losses)}.")
     scarce = ((tally.due_counts > 0) & ~tally.needed & (tally.counts == 0)).any(axis=0)
     if scarce.any():
@@ -106,49 +112,44 @@ def _imbalance(loads: np.ndarray, due: np.ndarray, plan: Plan) -> str:
     )
 
 
-def _largest_group(relations: Relations, assignment: Assignment) -> tuple[int, dict[str, int]]:
+def _largest_group(relations: Relations, assignment: Assignment) -> tuple[int, dict[Relation, int]]:
     """Its size, and its links by kind, commonest first."""
-    group = relations.groups(assignment.links)
-    sizes = np.bincount(group)
-    inside = assignment.links.filter(group[assignment.links["item"].to_numpy()] == sizes.argmax())
-    kinds = inside.unique().group_by("kind").len().sort("len", "kind", descending=[True, False])
-    return int(sizes.max()), dict(kinds.cast({"kind": pl.String}).iter_rows())
+    groups = relations.groups(assignment.links)
+    largest, size = relations.engine.fetch("largest_group", members=groups.select(family="group")).row(0)
+    inside = relations.within(assignment.links, Selection.where(groups, pl.col("group") == largest))
+    return size, dict(sorted(relations.count_links(inside).items(), key=lambda entry: -entry[1]))
 
 
-def _causes(relations: Relations, assignment: Assignment) -> list[str]:
-    size, kinds = _largest_group(relations, assignment)
-    total = len(assignment.part)
-    made_by = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+def _causes(assignment: Assignment, size: int, kinds: dict[Relation, int], barred: int) -> list[str]:
+    relations, total = assignment.relations, len(assignment.part_of)
+    made_by = ", ".join(f"{count:,} {kind.name}" for kind, count in kinds.items())
     causes = [
         f"The largest group has {size:,} of the {total:,} items ({percent(size / total)}). Its links: {made_by}."
         if kinds
         else f"No item is linked to another; the task has {counted(total, 'item')}."
     ]
-    dropped = np.bincount(assignment.reason[~assignment.kept], minlength=len(REASONS))
-    if dropped.any():
-        reasons = (f"{count:,} for {reason}" for reason, count in zip(REASONS, dropped, strict=True) if count)
+    dropped = {REASONS[code]: count for code, count in relations.engine.count(assignment.drops, "reason").iter_rows()}
+    if dropped:
+        reasons = (f"{count:,} for {reason}" for reason, count in dropped.items())
         causes.append(f"Items that would be dropped: {', '.join(reasons)}.")
-    if relations.plan.drop_bridges and kinds and not dropped[REASONS.index("bridge")]:
+    if relations.plan.drop_bridges and kinds and BRIDGE not in dropped:
         causes.append("--drop-bridges found no cut that would help.")
-    if copies := int(relations.copies_of_references[0].sum()):
-        causes.append(f"Kept out of test, as copies of a reference's training data: {counted(copies, 'item')}.")
+    if barred:
+        causes.append(f"Kept out of test, as copies of a reference's training data: {counted(barred, 'item')}.")
     return causes
 
 
-def _ways_out(relations: Relations, assignment: Assignment) -> list[str]:
-    plan, kinds = relations.plan, set(_largest_group(relations, assignment)[1])
-    filtering, searched = plan.mode == "filter", kinds & set(relations.kinds)
+def _ways_out(relations: Relations, kinds: set[Relation], barred: int) -> list[str]:
+    plan = relations.plan
+    filtering = plan.mode == "filter"
     ways = {
         "--mode resplit deals whole groups anew instead of dropping items": filtering,
         "--drop-from train keeps the test set whole": filtering and plan.drop_from == "test",
         f"{'--mode resplit ' * filtering}--drop-bridges cuts large groups by dropping a few items": (
-            not plan.drop_bridges and kinds - set(UNCUTTABLE)
+            not plan.drop_bridges and any(kind.cuttable for kind in kinds)
         ),
-        "--group-by cluster, or a smaller --locus-gap, joins fewer neighbours": "locus" in kinds,
-        "--group-by locus makes smaller groups than whole chromosomes": "chromosome" in kinds,
-        "without --group-col, its values need not stay together": "group" in kinds,
-        "--links with fewer kinds leaves the others across the splits": searched
-        or relations.copies_of_references[0].any(),
+        **{tie.way_out: tie in kinds for tie in TIES},
+        "--links with fewer kinds leaves the others across the splits": kinds & set(KINDS) or barred,
         "--seq-col with one column links items by that sequence alone": len(relations.workspace.task.elements) > 1,
         "a smaller --k-folds makes larger folds": plan.k_folds and plan.k_folds > 2,
         "--fractions sets other sizes": not filtering and not plan.k_folds,

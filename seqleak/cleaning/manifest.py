@@ -1,47 +1,85 @@
 """manifest.tsv: what became of every item."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
-from seqleak.cleaning.assignment import NONE, REASONS, Assignment
+from seqleak.cleaning.assignment import REASONS, Assignment
 from seqleak.core.settings import SPLITS
-from seqleak.items.table import Items
+from seqleak.engine.engine import Engine
+from seqleak.engine.tables import Table
+from seqleak.items.table import ITEM_ID
 from seqleak.report.render.text import spreadsheet_column
 
-_ROWS_AT_A_TIME = 1 << 18
+_KEPT, _MOVED, _ASSIGNED = range(len(REASONS), len(REASONS) + 3)
+_OUTCOMES = (*REASONS, "kept", "moved", "assigned")
 
 
-def manifest(
-    items: Items, assignment: Assignment, group: np.ndarray, parts: Sequence[str], had_split: bool
-) -> pl.DataFrame:
-    """One row per item, in input order."""
-    stayed = (assignment.part == items.split) & (tuple(parts) == SPLITS)
-    placed = np.where(stayed, 0, 1) if had_split else 2
-    linked = pl.Series(assignment.linked).replace(NONE, None)
-    return pl.DataFrame(
-        {
-            "item_id": items.ids,
-            "orig_split": _named(SPLITS, items.split) if had_split else pl.Series(dtype=pl.String).clear(len(items)),
-            "new_split": _named([*parts, "dropped"], assignment.part),
-            "group": group,
-            "reason": _named(
-                ["kept", "moved", "assigned", *REASONS], np.where(assignment.kept, placed, 3 + assignment.reason)
-            ),
-            "linked_item": items.ids.gather(linked),
-            "row": items.row,
-        }
+@dataclass(frozen=True)
+class Manifest:
+    table: Table  # per item: id, number, split, row, part, group, linked, and `outcome`, a position in _OUTCOMES
+    parts: tuple[str, ...]
+    had_split: bool
+    reasons: dict[str, int]  # the items with each outcome
+    groups: int
+    largest_group: int
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> "Manifest":
+        relations = assignment.relations
+        engine, parts, had_split = relations.engine, relations.plan.parts, relations.workspace.task.has_split
+        drops = engine.scatter(assignment.drops, "item", len(relations.items))
+        groups = _groups(assignment, drops)
+        table = relations.items.table.select("id", "number", "split", "row").beside(assignment.part_of, drops)
+        stayed = (pl.col("part") == pl.col("split")) & (parts == SPLITS)
+        outcome = pl.when(stayed).then(_KEPT).otherwise(_MOVED) if had_split else pl.lit(_ASSIGNED)
+        table = table.beside(groups, engine.select(table, outcome=pl.coalesce("reason", outcome).cast(pl.Int8)))
+        counts = engine.count(table, "outcome").sort(pl.col("outcome") < _KEPT, "outcome")
+        last, largest = pl.concat(engine.summarise(pl.DataFrame.max, groups)).max().row(0)
+        return cls(table, parts, had_split, {_OUTCOMES[code]: n for code, n in counts.iter_rows()}, last + 1, largest)
+
+    def assigned(self, start: int, stop: int) -> pl.DataFrame:
+        """The `item_id` and `part` of consecutive items."""
+        rows = slice(*(min(end, len(self.table)) for end in (start, stop)))
+        return self.table.select("id", "number", "part").read(rows).select(ITEM_ID, "part")
+
+    def write(self, engine: Engine, path: Path) -> None:
+        with open(path, "wb") as file:
+            file.writelines(engine.executor.map(self._text, self.table.slices()))
+
+    def _text(self, some: slice) -> bytes:
+        rows = self.table.read(some)
+        linked = rows["linked"].is_not_null()
+        partners = self.table.select("id", "number").take(rows["linked"].drop_nulls()).select(ITEM_ID).to_series()
+        rows = rows.select(
+            ITEM_ID,
+            orig_split=_named(SPLITS, rows["split"]) if self.had_split else pl.lit(None, pl.String),
+            new_split=_named([*self.parts, "dropped"], rows["part"]),
+            group="group",
+            reason=_named(_OUTCOMES, rows["outcome"]),
+            linked_item=partners.clear(len(rows)).scatter(linked.arg_true(), partners),
+            row="row",
+        )
+        ids = [spreadsheet_column(pl.col(name)).alias(name) for name in ("item_id", "linked_item")]
+        return rows.with_columns(ids).write_csv(separator="\t", include_header=not some.start).encode()
+
+
+def _groups(assignment: Assignment, drops: Table) -> Table:
+    """Per item: a `group` that lies within one part, and its `size`. A dropped item follows its link."""
+    relations, part_of = assignment.relations, assignment.part_of
+    engine, ranks = relations.engine, relations.items.table.select("item", "rank")
+    followed = engine.transform(
+        lambda rows: part_of.take(rows["linked"].fill_null(rows["item"])), ranks.select("item").beside(drops)
     )
+    members = ranks.beside(relations.groups(assignment.links).select(family="group"), followed)
+    numbered = engine.query("manifest_groups", members=members)
+    groups = engine.scatter(numbered.select("item", group="number", size="size"), "item", len(ranks))
+    numbered.discard()
+    return groups
 
 
-def _named(names: Sequence[str], codes: np.ndarray) -> pl.Series:
-    return pl.Series(names, dtype=pl.Enum(names)).gather(codes)
-
-
-def write_manifest(rows: pl.DataFrame, path: Path) -> None:
-    ids = [spreadsheet_column(pl.col(name)).alias(name) for name in ("item_id", "linked_item")]
-    with open(path, "wb") as file:
-        for number, some in enumerate(rows.iter_slices(_ROWS_AT_A_TIME)):
-            file.write(some.with_columns(ids).write_csv(separator="\t", include_header=not number).encode())
+def _named(names: Sequence[str], codes: pl.Series) -> pl.Series:
+    """A code of -1 names the last."""
+    return pl.Series(names, dtype=pl.Enum(names)).gather(codes.cast(pl.Int64))

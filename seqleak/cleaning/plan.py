@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqleak.core.errors import InputError
+from seqleak.core.kinds import KINDS, Kind
 from seqleak.core.settings import SPLITS, comma_list, flag
 
-LINKS = ("exact", "near", "overlap", "twins", "coords", "homology", "reference")
+REFERENCE = "reference"
+LINKS = (*dict.fromkeys(kind.option for kind in KINDS), REFERENCE)
 CHOICES = {
     "mode": ("filter", "resplit"),
     "group_by": ("auto", "cluster", "locus", "chromosome"),
@@ -17,6 +19,11 @@ CHOICES = {
 FIRST_FRACTIONS = (0.8, 0.1, 0.1)
 MAX_FOLDS = 100
 MAX_LOCUS_GAP = 10**10
+
+
+class Comparison(NamedTuple):
+    later: int  # a part that a model is scored on
+    earlier: list[int]  # the parts that it has learnt from by then
 
 
 @dataclass(frozen=True)
@@ -71,30 +78,37 @@ class Plan:
     def take_first(cls, options: dict[str, Any]) -> "Plan":
         """The same for a first split, which is a resplit with fractions of its own."""
         if options.setdefault("mode", "resplit") != "resplit":
-            raise InputError("split has no modes: it deals all items.")
+            raise InputError("split has no modes: it assigns all items.")
         plan = cls.take(options)
         return plan if plan.k_folds or plan.fractions else replace(plan, fractions=FIRST_FRACTIONS)
 
     @property
+    def kinds(self) -> list[Kind]:
+        return [kind for kind in KINDS if kind.option in self.links or kind.name in self.links]
+
+    @property
     def parts(self) -> tuple[str, ...]:
-        """The names of what items are dealt to: splits or folds."""
+        """The names of what items are assigned to: splits or folds."""
         return tuple(f"fold{number}" for number in range(self.k_folds)) if self.k_folds else SPLITS
 
     @property
-    def comparisons(self) -> list[tuple[int, list[int]]]:
-        """Each part that a model is scored on, with the parts that it has learnt from by then."""
+    def comparisons(self) -> list[Comparison]:
         numbers = range(len(self.parts))
         if self.k_folds:
-            return [(fold, [other for other in numbers if other != fold]) for fold in numbers]
-        return [(split, list(range(split))) for split in numbers[1:]]
+            return [Comparison(fold, [other for other in numbers if other != fold]) for fold in numbers]
+        return [Comparison(split, list(range(split))) for split in numbers[1:]]
 
 
 def _links(value: Any) -> tuple[str, ...]:
+    """Words of LINKS. A kind that shares its word with another stays under its own name when it is asked for alone."""
     names = {name.lower() for name in comma_list(value)}
-    if not names or not names <= {*LINKS, "all"}:
-        wrong = ", ".join(sorted(names - {*LINKS, "all"})) or "nothing"
-        raise InputError(f"--links takes all, or some of {', '.join(LINKS)}; it was given {wrong}.")
-    return tuple(name for name in LINKS if name in names or "all" in names)
+    if (wrong := names - {*LINKS, "all", *(kind.name for kind in KINDS)}) or not names:
+        given = ", ".join(sorted(wrong)) or "nothing"
+        raise InputError(f"--links takes all, or some of {', '.join(LINKS)}; it was given {given}.")
+    kinds = [kind for kind in KINDS if names & {"all", kind.option, kind.name}]
+    partly_asked = {kind.option for kind in KINDS if kind not in kinds}
+    words = dict.fromkeys(kind.name if kind.option in partly_asked else kind.option for kind in kinds)
+    return (*words, REFERENCE) if names & {"all", REFERENCE} else tuple(words)
 
 
 def _fractions(value: Any) -> tuple[float, ...]:

@@ -1,24 +1,28 @@
 """Auditing the new files as a user would, while they are still drafts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from seqleak.audit.run import audit_in, open_workspace
+from seqleak.audit.run import audit_report
 from seqleak.cleaning.folder import AUDIT_FILES
 from seqleak.cleaning.layout import Layout
 from seqleak.core.errors import InputError
 from seqleak.core.files import to_json
+from seqleak.engine.steps import Steps
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import load_task
 from seqleak.report.render.markdown import markdown_report
-from seqleak.report.schema import Report
 
 
 def reaudit(
     cleaned: Workspace, layout: Layout, label_kind: str, splits: Mapping[str, list[Path]], draft: Path, folder: Path
 ) -> dict[str, Any]:
-    """Write the report to the draft, and return its entry for clean.json."""
+    """Write the report to the draft, and return its entry for clean.json.
+
+    The audit runs on the engine of the workspace that was cleaned, and so does not repeat the searches made there.
+    """
     settings = cleaned.settings
     options = {
         **splits,
@@ -27,19 +31,15 @@ def reaudit(
         "genome": settings.genome,
         "genome_registry": settings.genome_registry,
     }
-
-    def progress(step: str) -> None:
-        cleaned.progress(f"audit: {step}")
-
+    steps = Steps(lambda step: cleaned.step.show(f"audit: {step}"))
     try:
-        workspace = open_workspace(load_task(**options), settings, cleaned.references, progress, cleaned.searches)
-        result = audit_in(workspace, groups=False)
+        report = audit_report(replace(cleaned, task=load_task(**options), step=steps, identity=object()))
     except InputError as error:
         cause = str(error).replace(str(draft), str(folder))
         raise InputError(
             f"Nothing was written, since the result cannot be audited (see --no-reaudit): {cause}"
         ) from None
-    report: Report = {**result.report, "task": _relocated(result.report["task"], draft, folder)}
+    report = {**report, "task": _relocated(report["task"], draft, folder)}
     for name, text in zip(AUDIT_FILES, (to_json(report), markdown_report(report)), strict=True):
         (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")
     return {

@@ -4,10 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from seqleak.cleaning.assignment import Assignment
-from seqleak.cleaning.relations import Relations
+from seqleak.cleaning.manifest import Manifest
 from seqleak.cleaning.strata import Strata
 from seqleak.core.settings import SPLITS
 
@@ -15,15 +14,18 @@ SCHEMA = "seqleak.clean/1"
 _SEARCH_SETTINGS = ("k", "max_df", "sketch_scale", "seed")
 
 
-def describe(relations: Relations, strata: Strata, assignment: Assignment, manifest: pl.DataFrame) -> dict[str, Any]:
+def describe(assignment: Assignment, strata: Strata, manifest: Manifest) -> dict[str, Any]:
+    relations = assignment.relations
     workspace, plan, items = relations.workspace, relations.plan, relations.items
     task, settings = workspace.task, workspace.settings
-    before = SPLITS if task.has_split else ("unsplit",)
-    group_sizes = np.bincount(manifest["group"].to_numpy())
-    after = np.bincount(assignment.part[assignment.kept], minlength=len(plan.parts))
+    splits = SPLITS if task.has_split else ("unsplit",)
+    before, after = strata.before[: len(splits)], strata.loads(relations.engine, assignment.part_of, len(plan.parts))
 
-    def labels(part: np.ndarray, names: tuple[str, ...]) -> dict[str, dict[str, int]]:
-        counts = strata.count_classes(part, len(names)).tolist()
+    def sizes(loads: np.ndarray, names: tuple[str, ...]) -> dict[str, int]:
+        return dict(zip(names, loads.sum(axis=1).tolist(), strict=True))
+
+    def labels(loads: np.ndarray, names: tuple[str, ...]) -> dict[str, dict[str, int]]:
+        counts = (loads @ strata.membership).tolist()
         return {name: dict(zip(strata.classes, row, strict=True)) for name, row in zip(names, counts, strict=True)}
 
     return {
@@ -39,24 +41,14 @@ def describe(relations: Relations, strata: Strata, assignment: Assignment, manif
             "homology": settings.aligner,
             **{name: getattr(settings, name) for name in _SEARCH_SETTINGS},
         },
-        "relations": _tally(_pairs(assignment.links)["kind"]),
+        "relations": {kind.name: pairs for kind, pairs in relations.count_links(assignment.links).items()},
         "counts": {
-            "before": dict(zip(before, np.bincount(items.split, minlength=len(before)), strict=True)),
-            "after": {**dict(zip(plan.parts, after, strict=True)), "dropped": len(items) - after.sum()},
-            "reasons": _tally(manifest["reason"]),
-            "n_groups": len(group_sizes),
-            "largest_group": group_sizes.max(),
-            "labels_before": labels(items.split, before),
-            "labels_after": labels(assignment.part, plan.parts),
+            "before": sizes(before, splits),
+            "after": {**sizes(after, plan.parts), "dropped": len(assignment.drops)},
+            "reasons": manifest.reasons,
+            "n_groups": manifest.groups,
+            "largest_group": manifest.largest_group,
+            "labels_before": labels(before, splits),
+            "labels_after": labels(after, plan.parts),
         },
     }
-
-
-def _pairs(links: pl.DataFrame) -> pl.DataFrame:
-    """Each link once, from whichever end it was found."""
-    ends = ("item", "partner")
-    return links.select("kind", low=pl.min_horizontal(ends), high=pl.max_horizontal(ends)).unique()
-
-
-def _tally(names: pl.Series) -> dict[str, int]:
-    return dict(names.value_counts().sort(names.name).iter_rows())

@@ -1,163 +1,156 @@
-"""Why items belong together: the audit's links, and the values that the user wants kept together."""
+"""Why items belong together: the audit's links, and the ties that the user asks for.
 
-from collections.abc import Callable, Iterator
+A table of links has the columns `item`, `partner` and `kind`, which is a position in RELATIONS.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, cast
+from functools import cached_property, partial
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from seqleak.cleaning.plan import Plan
-from seqleak.cleaning.strata import DROPPED
-from seqleak.engine.components import components
+from seqleak.cleaning.plan import REFERENCE, Comparison, Plan
+from seqleak.cleaning.ties import LOCUS, TIES, Tie, asked_ties
+from seqleak.core.kinds import KINDS, Kind
+from seqleak.engine.components import merge_groups
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.inputs import Task
 from seqleak.items.table import items
 from seqleak.links.copies import reference_copies
-from seqleak.links.crossings import links_between, spanning_links
-from seqleak.links.loci import CHROMOSOME, loci, neighbours
+from seqleak.links.crossings import Crossing, occurrences_in
+from seqleak.links.intervals import loci, neighbours
+from seqleak.links.spanning import spanning_links, ties
+from seqleak.links.table import can_link, links
 
-# Each kind of link that the audit finds, strongest first, and the word of --links that asks for it.
-_ASKED_BY = {
-    "exact": "exact",
-    "near": "near",
-    "coords": "coords",
-    "window": "overlap",
-    "contained": "overlap",
-    "homology": "homology",
-    "twin": "twins",
-}
-KINDS = (*_ASKED_BY, "locus", "chromosome", "group")
-UNCUTTABLE = ("exact", "chromosome", "group")  # all of such a family is linked, so a cut would lose one side
-_COLUMNS = pl.Schema({"item": pl.Int32(), "partner": pl.Int32(), "kind": pl.Enum(KINDS)})
-Between = Callable[..., pl.DataFrame]  # like Relations.between
-
-
-@dataclass(frozen=True)
-class _Remainder:
-    """A task without the items that were dropped."""
-
-    task: Task
-    kept: np.ndarray
-    task_type: str
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.task, name)
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        start = 0
-        for batch in self.task.batches():
-            if (chosen := self.kept[start : (start := start + len(batch))]).any():
-                yield batch.filter(chosen)
+Relation = Kind | Tie
+RELATIONS: tuple[Relation, ...] = (*KINDS, *TIES)  # strongest first
+LINK_COLUMNS = pl.Schema({"item": pl.Int32(), "partner": pl.Int32(), "kind": pl.Int8()})
+Between = Callable[..., Table]  # like Relations.between
 
 
 class Relations:
-    """Its frames of links have the columns item, partner and kind."""
-
     def __init__(self, workspace: Workspace, plan: Plan) -> None:
-        self.workspace, self.plan = workspace, plan
+        self.workspace, self.engine, self.plan = workspace, workspace.engine, plan
         self.items = items(workspace)
-        self.order = self.items.by_key
-        self.kinds = tuple(kind for kind, word in _ASKED_BY.items() if word in plan.links)
+        self.kinds = [kind for kind in plan.kinds if can_link(workspace, kind)]
+        self.ties = asked_ties(workspace, plan)
 
     @cached_property
-    def ties(self) -> dict[str, pl.Series]:
-        """Per kind, a value for each item. Items with one value belong together; null ties nothing."""
-        frame, ties = self.items.frame, {}
-        if self.plan.group_by == "locus":
-            found = loci(self.workspace, self.plan.locus_gap)
-            ties["locus"] = pl.Series(dtype=pl.Int32).clear(len(frame)).scatter(found["item"], found["locus"])
-        if self.plan.group_by == "chromosome":
-            ties["chromosome"] = frame.select(CHROMOSOME).to_series()
-        if self.workspace.task.group_column:
-            ties["group"] = frame["group"].replace("", None)
-        return ties
-
-    @cached_property
-    def spanning(self) -> pl.DataFrame:
+    def spanning(self) -> Table:
         """Enough links to connect every group."""
-        everything = np.ones(len(self.items), bool)
-        frames = [spanning_links(self.workspace, self.kinds)]
-        frames += [self._tied(kind, everything, everything) for kind in self.ties if kind != "locus"]
-        if "locus" in self.ties:  # a chain rather than a star, which shows where a locus can be cut
-            chain = loci(self.workspace, self.plan.locus_gap).drop_nulls()
-            frames.append(chain.select("item", partner="previous", kind=pl.lit("locus")))
-        return _stack(frames)
+        tables: list[tuple[Relation, Table]] = [*spanning_links(self.workspace, self.kinds)]
+        for tie in self.ties:
+            if tie is LOCUS:  # a chain rather than a star, which shows where a locus can be cut
+                tables.append((tie, loci(self.workspace, self.plan.locus_gap).select("item", partner="previous")))
+            else:
+                values = self._values(tie)
+                tables.append((tie, ties(self.workspace, values, values)))
+        return self._stacked(tables)
 
-    def between(self, later: np.ndarray, earlier: np.ndarray, per: str = "later", cut: bool = False) -> pl.DataFrame:
-        """The links of later items to earlier ones: some for each item of the side `per` that has any.
+    def between(self, part_of: Table, comparison: Comparison, from_earlier: bool = False, cut: bool = False) -> Table:
+        """The links of each item of the later part to the earlier ones or, `from_earlier`, the other way round.
 
         Where groups are being `cut`, a locus only ties the items that are close to each other themselves.
         """
-        if not later.any() or not earlier.any():
-            return _stack([])
-        frames = [links_between(self.workspace, self.kinds, later, earlier, per=per)]
-        for kind in self.ties:
-            if kind == "locus" and cut:
-                close = neighbours(self.workspace, self.plan.locus_gap, later, earlier)
-                frames.append(close.with_columns(kind=pl.lit(kind)))
-            elif per == "later":
-                frames.append(self._tied(kind, later, earlier))
-            else:
-                frames.append(self._tied(kind, earlier, later).rename({"item": "partner", "partner": "item"}))
-        return _stack(frames)
+        sides = [pl.col("part") == comparison.later, pl.col("part").is_in(comparison.earlier)]
+        owners, others = (Selection.where(part_of, side) for side in (sides[::-1] if from_earlier else sides))
+        if not (owners.count(self.engine) and others.count(self.engine)):
+            return self._stacked([])
+        across = Crossing(owners, others, scored_on_partner=from_earlier)
+        tables: list[tuple[Relation, Table]] = [(kind, links(self.workspace, across, kind)) for kind in self.kinds]
+        tables += [(tie, self._tied(tie, across, cut)) for tie in self.ties]
+        if any(kind.method in ("kmers", "alignments") for kind in self.kinds):
+            for side in (owners, others):  # a row per item, and nothing asks for this crossing again
+                occurrences_in(self.workspace, side).discard()
+        return self._stacked(tables)
 
     @contextmanager
-    def among(self, kept: np.ndarray) -> Iterator[Between]:
+    def among(self, kept: Selection) -> Iterator[Between]:
         """Yield `between` as an audit of only these items would answer it.
 
-        What counts as an adapter, a telling twin or a significant hit depends on all the items that are there.
+        What counts as an adapter, a twin that links or a significant hit depends on all the items that are there.
         """
-        if kept.all() or not kept.any():
+        if kept.count(self.engine) in (0, len(self.items)):
             yield self.between
             return
-        whole, kind, numbers = self.workspace, self.items.labels.kind, np.flatnonzero(kept).astype(np.int32)
-        task = cast(Task, _Remainder(whole.task, kept, "auto" if kind == "none" else kind))
-        with Workspace(task, whole.settings, whole.thresholds, None, whole.progress, whole.searches) as workspace:
-            remaining = Relations(workspace, self.plan)
+        remaining = Relations(self.workspace.given(items, self.items.only(self.engine, kept)), self.plan)
+        originals = remaining.items.table.select("original")
 
-            def between(later: np.ndarray, earlier: np.ndarray, **how: Any) -> pl.DataFrame:
-                links = remaining.between(later[kept], earlier[kept], **how)
-                return links.with_columns(**{end: numbers[links[end].to_numpy()] for end in ("item", "partner")})
+        def between(part_of: Table, comparison: Comparison, **how: Any) -> Table:
+            renumbered = remaining.between(kept.rows(self.engine, part_of), comparison, **how)
+            return self.engine.transform(partial(with_ends_as, originals, "original"), renumbered)
 
-            yield between
+        yield between
+        remaining.workspace.forget()
+        for used in (remaining.items.table, remaining.items.elements):
+            used.discard()
 
-    def _tied(self, kind: str, these: np.ndarray, those: np.ndarray) -> pl.DataFrame:
-        """Each of these items, with one of those that has its value."""
-        values = pl.DataFrame({"item": self.order, "value": self.ties[kind].gather(self.order)})
-        firsts = values.filter(those[self.order]).unique("value", keep="first").rename({"item": "partner"})
-        tied = values.filter(these[self.order]).join(firsts, "value")
-        return tied.filter(pl.col("item") != pl.col("partner")).with_columns(kind=pl.lit(kind))
+    def groups(self, joining: Table, kept: Selection | None = None, start: Table | None = None) -> Table:
+        """Per item: its `group`, named by the lowest rank in it. An item that is not kept is alone in its group.
 
-    def groups(self, links: pl.DataFrame, kept: np.ndarray | None = None) -> np.ndarray:
-        """The number of each item's group. Items that are not kept are in none, and connect nothing."""
-        item, partner = links["item"].to_numpy(), links["partner"].to_numpy()
-        if kept is None:
-            return self.renumber(components(len(self.items), item, partner))
-        holding = kept[item] & kept[partner]
-        return self.renumber(np.where(kept, components(len(kept), item[holding], partner[holding]), DROPPED))
+        The links join single items, or the groups of `start`.
+        """
+        joining = joining if kept is None else self.within(joining, kept)
+        single = self.items.table.select(group="rank")
+        return merge_groups(self.engine, start or single, joining.select(one="item", other="partner"))
 
-    def renumber(self, group: np.ndarray) -> np.ndarray:
-        """The same groups, numbered from 0 in a way that does not depend on row order. DROPPED stays."""
-        distinct = pl.Series(group[self.order]).unique(maintain_order=True).to_numpy()
-        distinct = distinct[distinct != DROPPED]
-        numbers = np.full(group.max() + 2, DROPPED, np.int32)  # the last entry answers for DROPPED
-        numbers[distinct] = np.arange(len(distinct))
-        return numbers[group]
+    def within(self, some_links: Table, kept: Selection) -> Table:
+        """The links with both ends among some items."""
+        return self.engine.transform(
+            lambda rows: rows.filter(kept.flags(rows["item"].to_numpy()) & kept.flags(rows["partner"].to_numpy())),
+            some_links,
+        )
+
+    def count_links(self, some_links: Table) -> dict[Relation, int]:
+        """The pairs of items that each kind links, strongest first."""
+        counts = self.engine.fetch("link_counts", links=some_links)
+        return {RELATIONS[kind]: pairs for kind, pairs in counts.iter_rows()}
 
     @cached_property
-    def copies_of_references(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per item: whether any --reference has a copy of it in its training data, and in its test set."""
-        in_fit, in_test = np.zeros((2, len(self.items)), bool)
-        if self.workspace.references and ("reference" in self.plan.links or self.plan.drop_reference):
-            for copies in reference_copies(self.workspace).values():
-                in_fit |= copies.in_its_fit
-                in_test |= copies.in_its_test
-        return in_fit & ("reference" in self.plan.links), in_test & self.plan.drop_reference
+    def reference_copies(self) -> Table:
+        """Per item: whether any --reference has a copy of it `in_fit`, its training data, and `in_test`.
+
+        Each is false throughout unless the plan acts on it.
+        """
+        linking, dropping = REFERENCE in self.plan.links, self.plan.drop_reference
+        copies = reference_copies(self.workspace).values() if linking or dropping else ()
+
+        def flags(name: str, tables: list[Table]) -> Table:
+            copied = (Table.concat(tables) if tables else self._stacked([])).select("item")
+            return self.engine.scatter(copied, "item", len(self.items), present=name)
+
+        in_fit = flags("in_fit", [copy.in_its_fit for copy in copies if linking])
+        return in_fit.beside(flags("in_test", [copy.in_its_test for copy in copies if dropping]))
+
+    def _values(self, tie: Tie) -> Table:
+        return self.items.table.select("item", "rank").beside(tie.values(self.workspace, self.plan))
+
+    def _tied(self, tie: Tie, across: Crossing, cut: bool) -> Table:
+        if tie is LOCUS and cut:
+            return neighbours(self.workspace, self.plan.locus_gap, across.owners, across.others)
+        sides = [side.rows(self.engine, self._values(tie)) for side in (across.owners, across.others)]
+        tied = ties(self.workspace, *sides)
+        for side in sides:
+            side.discard()
+        return tied
+
+    def _stacked(self, tables: Iterable[tuple[Relation, Table]]) -> Table:
+        pieces = [
+            (RELATIONS.index(relation), pairs.select("item", "partner"), rows)
+            for relation, pairs in tables
+            if pairs
+            for rows in pairs.slices()
+        ]
+        return self.engine.tabulate(_with_kind, pieces) if pieces else self.engine.write(LINK_COLUMNS.to_frame())
 
 
-def _stack(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    typed = [frame.select(_COLUMNS.names()).cast({"kind": pl.String}).cast(_COLUMNS) for frame in frames]
-    return pl.concat([_COLUMNS.to_frame(), *typed])
+def _with_kind(piece: tuple[int, Table, slice]) -> pl.DataFrame:
+    kind, pairs, rows = piece
+    return pairs.read(rows).filter(pl.col("item") != pl.col("partner")).with_columns(kind=kind).cast(LINK_COLUMNS)
+
+
+def with_ends_as(per_item: Table, column: str, some_links: pl.DataFrame) -> pl.DataFrame:
+    """The links, with `item` and `partner` replaced by their values in a column."""
+    return some_links.with_columns(**{end: per_item.column(column, some_links[end]) for end in ("item", "partner")})

@@ -1,140 +1,152 @@
-"""Resplit mode, first splits and folds: whole groups are dealt anew."""
+"""Resplit mode, first splits and folds: whole groups are assigned anew."""
 
-from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from seqleak.cleaning.assignment import Assignment
-from seqleak.cleaning.bridges import pieces
-from seqleak.cleaning.dealing import deal, loads_of
-from seqleak.cleaning.relations import UNCUTTABLE, Relations
-from seqleak.cleaning.strata import DROPPED, Miss, Strata, Targets, cross_count, miss
-from seqleak.core.settings import TEST, TRAIN
+from seqleak.cleaning.allocation import allocate
+from seqleak.cleaning.assignment import Assignment, reassigned
+from seqleak.cleaning.bridges import Cutter, without_bridges
+from seqleak.cleaning.group_counts import GroupCounts
+from seqleak.cleaning.plan import Plan
+from seqleak.cleaning.relations import Relations
+from seqleak.cleaning.strata import DROPPED, Miss, Strata, Targets, miss
+from seqleak.core.settings import SPLITS, TEST, TRAIN
+from seqleak.engine.engine import Engine
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
 
 _SMALLEST_PIECE = 1 / 16  # of the smallest part; finer cuts cost more items than their balance is worth
-_HUB = 3  # an item that this many others would be dropped for is dropped instead
+_FLAWLESS = (0, 0, 1)
+
+
+class _Grade(NamedTuple):
+    miss: Miss
+    missing_classes: int
+
+    @property
+    def flaws(self) -> tuple[float, int, float]:
+        """Coarse, so that no item is dropped for a slight gain."""
+        return round(self.miss.excess_size, 1), self.missing_classes, max(np.ceil(self.miss.overall), 1)
 
 
 @dataclass(frozen=True)
-class _Dealer:
-    """Deals and judges groups that are given as a number per item."""
+class _Allocator:
+    """From the `group` of each item to its `part`."""
 
+    engine: Engine
+    ranks: Table  # `item` and `rank`
     strata: Strata
     targets: Targets
-    barred: np.ndarray  # the items that must not be test items
+    kept: Selection
+    barred: Table  # per item: whether it is `barred` from test
     seed: int
 
-    def deal(self, group: np.ndarray) -> np.ndarray:
-        counts, holds = self.strata.count(group, group.max() + 1), self.strata.holds
-        part = np.full(counts.shape[0] + 1, DROPPED, np.int8)  # the last entry answers for DROPPED
-        barred = np.unique(group[self.barred])
-        free = np.setdiff1d(np.arange(counts.shape[0]), barred, assume_unique=True)
-        targets = self.targets
-        if len(barred):
+    def allocate(self, groups: Table) -> Table:
+        """The groups with a barred item go first, to the parts other than test."""
+        engine, targets, membership = self.engine, self.targets, self.strata.membership
+        free, allocated = self.kept, []
+        if barring := engine.select(groups.beside(self.barred), "group", where=pl.col("barred")):
+            named = engine.scatter(barring, "group", len(groups), present="barred")
+            barred = Selection.where(_by_group(engine, named, groups), pl.col("barred"))
+            counts, free = self._counts(groups, barred), free & ~barred
             fractions = np.where(np.arange(len(targets.items)) == TEST, 0, targets.fractions)
-            outside = np.outer(fractions / fractions.sum(), counts[barred].sum(axis=0))
-            part[barred] = deal(counts[barred], Targets(outside, np.zeros_like(targets.needed)), holds, self.seed)
-            loads = loads_of(counts[barred], part[barred], len(fractions))
-            targets = Targets(np.maximum(targets.items - loads, 0), targets.needed & (loads @ holds == 0))
-        if len(free):
-            part[free] = deal(counts[free], targets, holds, self.seed)
-        return part[group]
+            outside = Targets(np.outer(fractions / fractions.sum(), counts.totals()), np.zeros_like(targets.needed))
+            parts, loads = allocate(counts, outside, membership, self.seed)
+            targets = Targets(np.maximum(targets.items - loads, 0), targets.needed & (loads @ membership == 0))
+            allocated.append(parts)
+        if free.count(engine):
+            allocated.append(allocate(self._counts(groups, free), targets, membership, self.seed)[0])
+        of_groups = engine.scatter(Table.concat(allocated), "group", len(groups), part=DROPPED)
+        part_of = _by_group(engine, of_groups, groups)
+        for used in (*allocated, of_groups):
+            used.discard()
+        return part_of
 
-    def mend(self, group: np.ndarray, part: np.ndarray) -> np.ndarray:
-        """The deal after groups were joined. A new one is the last resort, as it would need searches of its own."""
-        gathered = self._gather(group, part)
-        skewed = self.miss(gathered).overall > max(0.5, self.miss(part).overall + 0.1)
-        return self.deal(group) if skewed or self.missing_classes(gathered) > self.missing_classes(part) else gathered
+    def _counts(self, groups: Table, chosen: Selection) -> GroupCounts:
+        members = chosen.rows(self.engine, groups.beside(self.strata.table))
+        counts = GroupCounts.of(self.engine, members, len(self.strata), self.seed)
+        members.discard()
+        return counts
 
-    def _gather(self, group: np.ndarray, part: np.ndarray) -> np.ndarray:
-        """Move each group to the part where most of it is already."""
-        kept, parts = group != DROPPED, len(self.targets.items)
-        votes = cross_count(group[kept], part[kept], (group.max() + 1, parts))
-        home = (
-            parts - 1 - np.maximum.reduceat(votes.data * parts + parts - 1 - votes.indices, votes.indptr[:-1]) % parts
-        )
-        barred = group[self.barred]
-        home[barred[home[barred] == TEST]] = TRAIN
-        return np.where(kept, home[group], DROPPED).astype(np.int8)
+    def reunite(self, groups: Table, part_of: Table) -> Table:
+        """The parts after groups were joined: each moves to where most of it is, unless that upsets the balance.
 
-    def miss(self, part: np.ndarray) -> Miss:
-        return miss(self.strata.count(part, len(self.targets.items)).toarray(), self.targets.items)
+        A new allocation is the last resort, as it would need searches of its own.
+        """
+        members = self.ranks.beside(groups.select(family="group"), part_of, self.barred)
+        moves = self.engine.query("majority_parts", {"train": TRAIN, "test": TEST}, members=members)
+        reunited = reassigned(self.engine, part_of, moves)
+        before, after = self.grade(part_of), self.grade(reunited)
+        skewed = after.miss.overall > max(0.5, before.miss.overall + 0.1)
+        return self.allocate(groups) if skewed or after.missing_classes > before.missing_classes else reunited
 
-    def flaws(self, part: np.ndarray) -> tuple[float, int, float]:
-        """A coarse grade, so that no item is dropped for a slight gain."""
-        excess_size, overall = self.miss(part)
-        return round(excess_size, 1), self.missing_classes(part), max(np.ceil(overall), 1)
+    def grade(self, part_of: Table) -> _Grade:
+        loads = self.strata.loads(self.engine, part_of, len(self.targets.items))
+        missing = self.targets.needed & (loads @ self.strata.membership == 0)
+        return _Grade(miss(loads, self.targets.items), int(missing.sum()))
 
-    def missing_classes(self, part: np.ndarray) -> int:
-        return int((self.targets.needed & (self.strata.count_classes(part, len(self.targets.items)) == 0)).sum())
+
+def _by_group(engine: Engine, of_groups: Table, groups: Table) -> Table:
+    """Per item: the row that its group's name points to."""
+    return engine.transform(lambda rows: of_groups.take(rows["group"]), groups, 1 << 19)
 
 
 def resplit(relations: Relations, strata: Strata) -> Assignment:
-    """Deal the groups, then search the result as an audit would, and join the groups that it finds linked."""
-    plan = relations.plan
-    in_reference_fit, in_reference_test = relations.copies_of_references
-    kept = ~in_reference_test
-    assignment = Assignment(np.zeros(len(kept), np.int8), relations.spanning, _targets(relations, strata, kept))
-    assignment.drop(in_reference_test, "reference")
-    if not kept.any() or assignment.targets is None:
-        return assignment
-    barred = in_reference_fit & kept & (plan.k_folds is None)  # every fold is a test set in its turn
-    dealer = _Dealer(strata, assignment.targets, barred, relations.workspace.settings.seed)
+    """Allocate the groups, then search the result as an audit would, and join the groups that it finds linked."""
+    engine, plan = relations.engine, relations.plan
+    assignment = Assignment.of_input(relations).without_copies(pl.col("in_test"))
+    totals = strata.loads(engine, assignment.part_of, len(SPLITS)).sum(axis=0)
+    kept, targets = assignment.kept, _targets(plan, strata, totals)
+    if not totals.any():
+        return replace(assignment, targets=targets)
+    has_test = plan.k_folds is None  # every fold is a test set in its turn, so none can be spared
+    barred = engine.select(relations.reference_copies, barred=pl.col("in_fit") & ~pl.col("in_test") & has_test)
+    ranks = relations.items.table.select("item", "rank")
+    allocator = _Allocator(engine, ranks, strata, targets, kept, barred, relations.workspace.settings.seed)
 
-    assignment.part = dealer.deal(relations.groups(assignment.links, kept))
+    links = assignment.links
+    groups = relations.groups(links, kept)
+    part_of = allocator.allocate(groups)
     with relations.among(kept) as between:
-        while len(crossing := pl.concat(between(*assignment.sides(*sides)) for sides in plan.comparisons)):
-            assignment.links = pl.concat([assignment.links, crossing])
-            assignment.part = dealer.mend(relations.groups(assignment.links, kept), assignment.part)
-    if plan.drop_bridges and (part := _deal_pieces(relations, assignment, dealer)) is not None:
-        cut = _without_bridges(relations, assignment, part)
-        # A dense group has no thin place, so the cut may lose all that it was meant to free.
-        return min(assignment, cut, key=lambda candidate: dealer.flaws(candidate.part))
+        while crossing := Table.concat([between(part_of, comparison) for comparison in plan.comparisons]):
+            links, groups = Table.concat([links, crossing]), relations.groups(crossing, start=groups)
+            part_of = allocator.reunite(groups, part_of)
+    assignment = replace(assignment, part_of=part_of, links=links, targets=targets)
+    if plan.drop_bridges and (of_pieces := _allocate_pieces(assignment, groups, allocator)):
+        cut = without_bridges(replace(assignment, part_of=of_pieces))
+        # A dense group has no thin spot, so the cut may lose all that it was meant to free.
+        return min(assignment, cut, key=lambda candidate: allocator.grade(candidate.part_of).flaws)
     return assignment
 
 
-def _targets(relations: Relations, strata: Strata, kept: np.ndarray) -> Targets:
-    plan = relations.plan
-    before = strata.count(relations.items.split, 3).toarray()
-    totals = np.bincount(strata.of_item[kept], minlength=before.shape[1])
+def _targets(plan: Plan, strata: Strata, totals: np.ndarray) -> Targets:
+    """`totals` has the items of each stratum that are kept."""
+    before, membership = strata.before, strata.membership
     if plan.k_folds:
-        return Targets.by_fractions(totals, np.full(plan.k_folds, 1 / plan.k_folds), strata)
+        return Targets.by_fractions(totals, np.full(plan.k_folds, 1 / plan.k_folds), membership)
     if plan.fractions is None:
-        targets = Targets.like(before, strata)
+        targets = Targets.like(before, membership)
         return Targets(targets.items * totals / before.sum(axis=0), targets.needed)
-    targets = Targets.by_fractions(totals, np.array(plan.fractions), strata)
-    had = (before @ strata.holds > 0) & (np.array(plan.fractions) > 0)[:, None]  # unsplit data counts as train
+    targets = Targets.by_fractions(totals, np.array(plan.fractions), membership)
+    had = (before @ membership > 0) & (np.array(plan.fractions) > 0)[:, None]  # unsplit data counts as train
     return Targets(targets.items, targets.needed | had)
 
 
-def _deal_pieces(relations: Relations, assignment: Assignment, dealer: _Dealer) -> np.ndarray | None:
-    """The deal of the largest pieces that can be balanced, or None if cutting is not needed or does not help."""
-    best, least, flawless = None, dealer.flaws(assignment.part), (0, 0, 1)
-    if least == flawless:
+def _allocate_pieces(assignment: Assignment, groups: Table, allocator: _Allocator) -> Table | None:
+    """The parts from the largest pieces that can be balanced, or None if cutting is not needed or does not help."""
+    best, least = None, allocator.grade(assignment.part_of).flaws
+    if least == _FLAWLESS:
         return None
-    kept = assignment.kept
-    unit = relations.groups(assignment.links.filter(pl.col("kind").is_in(UNCUTTABLE)), kept)
-    one, other = (unit[assignment.links[end].to_numpy()] for end in ("item", "partner"))
-    holding = (one != DROPPED) & (other != DROPPED)
-    sizes = dealer.targets.items.sum(axis=1)
+    cutter, sizes = Cutter(assignment, groups), allocator.targets.items.sum(axis=1)
     cap = sizes.max()
-    while least != flawless and cap >= _SMALLEST_PIECE * sizes[sizes > 0].min():
-        piece = pieces(np.bincount(unit[kept]), one[holding], other[holding], cap, dealer.seed)
-        part = dealer.deal(relations.renumber(np.where(kept, piece[unit], DROPPED)))
-        if (found := dealer.flaws(part)) < least:
-            best, least = part, found
+    while least != _FLAWLESS and cap >= _SMALLEST_PIECE * sizes[sizes > 0].min():
+        pieces = cutter.cut(cap)
+        part_of = allocator.allocate(pieces)
+        pieces.discard()
+        if (flaws := allocator.grade(part_of).flaws) < least:
+            best, least = part_of, flaws
         cap /= 2
     return best
-
-
-def _without_bridges(relations: Relations, uncut: Assignment, part: np.ndarray) -> Assignment:
-    """A deal of pieces, less an end of every link between its parts."""
-    cut, comparisons = deepcopy(uncut), relations.plan.comparisons
-    cut.part = part
-    for sides in comparisons:
-        links = relations.between(*cut.sides(*sides), cut=True)
-        cut.drop_linked(links.filter(pl.col("item").n_unique().over("partner") >= _HUB), "partner", "bridge")
-    cut.drop_crossing(relations, comparisons, cut=True)
-    return cut

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from seqleak.audit import sections
 from seqleak.audit.files import files_read
@@ -17,22 +16,24 @@ from seqleak.cleaning.filtering import filter_splits
 from seqleak.cleaning.folder import AUDIT_FILES, MANIFEST, RECORD, check_folder, other_splits, replacing
 from seqleak.cleaning.guards import check_split
 from seqleak.cleaning.layout import Layout
-from seqleak.cleaning.manifest import manifest, write_manifest
+from seqleak.cleaning.manifest import Manifest
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.reaudit import reaudit
 from seqleak.cleaning.relations import Relations
 from seqleak.cleaning.resplitting import resplit
 from seqleak.cleaning.strata import Strata
+from seqleak.cleaning.ties import BY_COORDINATES, LOCUS
 from seqleak.cleaning.writers import rehearse, write_parts
 from seqleak.core.errors import InputError
-from seqleak.core.files import plain, to_json
+from seqleak.core.files import plain, to_json, writing
 from seqleak.core.settings import DEV, SPLITS, TEST, Settings
-from seqleak.engine.workspace import Progress, Workspace
+from seqleak.engine.steps import Progress
+from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.files import sha256
-from seqleak.items.table import Items
+from seqleak.items.table import Items, items
 
-_THRESHOLDS = {"near_threshold": ("overlap.near", "near"), "overlap_threshold": ("overlap.windows", "collinear")}
+_CRITERIA = {"near_threshold": "near", "overlap_threshold": "collinear"}  # the field of Criteria that each option sets
 
 
 def clean(task: Any, out_dir: str | Path, **options: Any) -> dict[str, Any]:
@@ -60,84 +61,88 @@ def _with_options(task: Task, out_dir: str | Path, plan: Plan, options: dict[str
     return run(task, out_dir, plan, Settings.of(**options), references, progress)
 
 
-@dataclass(frozen=True)
-class _Decision:
-    """All that is left of the search once its workspace is closed, so that the re-audit can have the memory."""
-
-    part: np.ndarray
-    files: dict[int, str]  # by part
-    manifest: pl.DataFrame
-    label_kind: str
-    description: dict[str, Any]
-    warnings: list[str]
-
-    def placed(self, start: int, stop: int) -> pl.DataFrame:
-        return self.manifest[start:stop].select("item_id", part=pl.Series(self.part[start:stop], dtype=pl.Int8))
-
-
 def run(
     task: Task, out_dir: str | Path, plan: Plan, settings: Settings, references: References, progress: Progress | None
 ) -> dict[str, Any]:
     start = time.perf_counter()
     folder = Path(os.path.abspath(os.path.expanduser(out_dir)))
-    workspace = open_workspace(task, settings, references, progress)
-    plan = _settled(plan, workspace)
-    layout = Layout(task, plan.out_format)
-    rehearse(layout)
-    with workspace:
+    with open_workspace(task, settings, references, progress) as workspace:
+        plan = _settled(plan, workspace)
+        layout = Layout(task, plan.out_format)
+        rehearse(layout)
         decision = _decide(workspace, plan, layout, folder)
-    warnings, audited = list(decision.warnings), None
-
-    with replacing(folder) as draft:
-        workspace.progress("writing")
-        paths = {number: draft / name for number, name in decision.files.items()}
-        write_parts(layout, paths, plan.parts, decision.placed, plan.mode != "filter")
-        write_manifest(decision.manifest, draft / MANIFEST)
-        outputs = {plan.parts[number]: name for number, name in decision.files.items()} | {"manifest": MANIFEST}
-        filled = {number: path for number, path in paths.items() if number in decision.part}
-        if plan.reaudit and (splits := _audited(filled, plan)):
-            audited = reaudit(workspace, layout, decision.label_kind, splits, draft, folder)
-        elif plan.reaudit:
-            warnings.append("The result was not audited, since it has no test items.")
-        document = {
-            "schema": record.SCHEMA,
-            "tool": sections.tool(),
-            **decision.description,
-            "outputs": {key: {"path": folder / name, "sha256": sha256(draft / name)} for key, name in outputs.items()},
-            "audit_after": audited,
-            "warnings": warnings,
-            "runtime": {"seconds": round(time.perf_counter() - start, 3)},
-        }
-        task.check_unchanged()
-        (draft / RECORD).write_text(to_json(document), encoding="utf-8")
+        with writing(folder), replacing(folder) as draft:
+            document = _write(workspace, plan, layout, decision, draft, folder)
+            document["runtime"] = {"seconds": round(time.perf_counter() - start, 3)}
+            task.check_unchanged()
+            (draft / RECORD).write_text(to_json(document), encoding="utf-8")
     return plain(document)
 
 
+@dataclass(frozen=True)
+class _Decision:
+    """What is to be written."""
+
+    files: dict[int, str]  # by part
+    manifest: Manifest
+    description: dict[str, Any]
+    warnings: list[str]
+
+
 def _decide(workspace: Workspace, plan: Plan, layout: Layout, folder: Path) -> _Decision:
-    relations = Relations(workspace, plan)
-    items = relations.items
-    _check_items(items, plan)
-    sizes = np.ones(plan.k_folds) if plan.k_folds else plan.fractions or np.bincount(items.split)
+    task_items = items(workspace)
+    _check_items(task_items, plan)
+    before = [task_items.count(split=number) for number in range(len(SPLITS))]
+    sizes = np.ones(plan.k_folds) if plan.k_folds else plan.fractions or before
     files = {number: f"{plan.parts[number]}.{layout.suffix}" for number in np.flatnonzero(sizes).tolist()}
     names = [*files.values(), MANIFEST, RECORD, *(AUDIT_FILES if plan.reaudit else ())]
     check_folder(folder, names, files_read(workspace.task, workspace.settings, workspace.references.values()))
 
-    strata = Strata.of(items.labels)
+    shares = {criterion: getattr(plan, option) for option, criterion in _CRITERIA.items()}
+    relations = Relations(replace(workspace, criteria=replace(workspace.criteria, **shares)), plan)
+    strata = Strata.of(workspace.engine, task_items)
     assignment = filter_splits(relations) if plan.mode == "filter" else resplit(relations, strata)
-    warnings = check_split(relations, strata, assignment)
+    warnings = check_split(assignment, strata)
     if others := other_splits(folder, names):
         warnings.append(f"{folder} also holds {', '.join(others)}: no part of this result, but easily taken for one.")
-    rows = manifest(items, assignment, assignment.groups(relations), plan.parts, workspace.task.has_split)
-    description = record.describe(relations, strata, assignment, rows)
-    return _Decision(assignment.part, files, rows, items.labels.kind, description, warnings)
+    manifest = Manifest.of(assignment)
+    return _Decision(files, manifest, record.describe(assignment, strata, manifest), warnings)
+
+
+def _write(
+    workspace: Workspace, plan: Plan, layout: Layout, decision: _Decision, draft: Path, folder: Path
+) -> dict[str, Any]:
+    """Write and audit the new files in the draft, and return what clean.json says of them."""
+    workspace.step.show("writing")
+    paths = {number: draft / name for number, name in decision.files.items()}
+    write_parts(layout, paths, plan.parts, decision.manifest.assigned, plan.mode != "filter")
+    decision.manifest.write(workspace.engine, draft / MANIFEST)
+    outputs = {plan.parts[number]: name for number, name in decision.files.items()} | {"manifest": MANIFEST}
+    sizes = decision.description["counts"]["after"]
+    filled = {number: path for number, path in paths.items() if sizes[plan.parts[number]]}
+    warnings, audited, label_kind = list(decision.warnings), None, items(workspace).labels.kind
+    workspace.forget()
+    if plan.reaudit and (splits := _audited(filled, plan)):
+        with writing(workspace.engine.scratch.folder.parent):
+            audited = reaudit(workspace, layout, label_kind, splits, draft, folder)
+    elif plan.reaudit:
+        warnings.append("The result was not audited, since it has no test items.")
+    return {
+        "schema": record.SCHEMA,
+        "tool": sections.tool(),
+        **decision.description,
+        "outputs": {key: {"path": folder / name, "sha256": sha256(draft / name)} for key, name in outputs.items()},
+        "audit_after": audited,
+        "warnings": warnings,
+    }
 
 
 def _settled(plan: Plan, workspace: Workspace) -> Plan:
-    """The plan without `auto` and defaults, once it is known to suit the task. Its thresholds go to the workspace."""
+    """The plan without `auto` and defaults, once it is known to suit the task."""
     task = workspace.task
     if not task.has_split and not (plan.fractions or plan.k_folds):
         raise InputError("The task has no split to clean. Make one with `seqleak split`.")
-    if plan.group_by in ("locus", "chromosome") and not task.has_coords:
+    if plan.group_by in [tie.name for tie in BY_COORDINATES] and not task.has_coords:
         raise InputError(
             f"--group-by {plan.group_by} needs coordinates: columns chrom, start and end, ids such as chr1:100-600, or "
             "--coords FILE. To keep the values of one column together, give --group-col."
@@ -146,27 +151,22 @@ def _settled(plan: Plan, workspace: Workspace) -> Plan:
         raise InputError("--drop-reference needs a --reference.")
     if not (task.elements or task.has_coords or task.group_column):
         raise InputError("Nothing can link these items: they have no sequences, no coordinates and no --group-col.")
-    thresholds = {check: dict(levels) for check, levels in workspace.thresholds.items()}
-    for option, (check, key) in _THRESHOLDS.items():
-        thresholds[check][key] = getattr(plan, option) or thresholds[check][key]
-    workspace.thresholds = thresholds
-    group_by = plan.group_by if plan.group_by != "auto" else "locus" if task.has_coords else "cluster"
-    shares = {option: thresholds[check][key] for option, (check, key) in _THRESHOLDS.items()}
+    group_by = plan.group_by if plan.group_by != "auto" else LOCUS.name if task.has_coords else "cluster"
+    shares = {option: getattr(plan, option) or getattr(workspace.criteria, name) for option, name in _CRITERIA.items()}
     return replace(plan, group_by=group_by, **shares)
 
 
-def _check_items(items: Items, plan: Plan) -> None:
-    present = np.flatnonzero(np.bincount(items.split))
+def _check_items(task_items: Items, plan: Plan) -> None:
+    present = [number for number in range(len(SPLITS)) if task_items.count(split=number)]
     if len(present) == 1 and not (plan.fractions or plan.k_folds):
         raise InputError(
             f"All items are in {SPLITS[present[0]]}, so no link can cross a split. "
             "Give the other splits too, or make them with `seqleak split`."
         )
-    known = items.labels.known
     unlabelled = [
-        SPLITS[number] for number in (DEV, TEST) if number in present and not known[items.split == number].any()
+        SPLITS[number] for number in (DEV, TEST) if number in present and not task_items.count(split=number, known=True)
     ]
-    if plan.mode == "resplit" and unlabelled and known.any():
+    if plan.mode == "resplit" and unlabelled and task_items.count(known=True):
         raise InputError(
             f"The {unlabelled[-1]} labels are hidden, and a new deal would mix those items with the labelled ones. "
             "Use `seqleak clean --mode filter`, or give only the labelled files to `seqleak split`."

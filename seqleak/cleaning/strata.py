@@ -8,7 +8,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from seqleak.inputs import Labels
+from seqleak.core.settings import SPLITS
+from seqleak.engine.engine import Engine
+from seqleak.engine.tables import Table
+from seqleak.items.table import Items
 
 DROPPED = -1  # in place of a part
 QUANTILES = 10
@@ -18,36 +21,59 @@ _MAX_SHIFT = 0.01  # how far stratifying may move a class's share of a split tha
 
 @dataclass(frozen=True)
 class Strata:
-    """Items that count as alike in a deal: a class, a set of classes, a decile, or those without a label."""
+    """Items that are shared out alike: a class, a set of classes, a decile, or those without a label."""
 
-    of_item: np.ndarray
+    table: Table  # the `stratum` of each item
     classes: tuple[str, ...]
-    holds: csr_array  # strata x classes: 1 where the stratum's items have the class
+    membership: csr_array  # strata x classes: 1 where the stratum's items have the class
+    before: np.ndarray  # splits x strata: the items of the input
 
     @classmethod
-    def of(cls, labels: Labels) -> "Strata":
-        text = labels.text
-        if labels.values is not None and labels.known.any():
-            cuts = np.quantile(labels.values[labels.known], np.arange(1, QUANTILES) / QUANTILES, method="lower")
-            text = pl.Series(np.where(labels.known, np.searchsorted(cuts, labels.values), -1))
-        distinct = text.unique().sort().to_frame("label").with_row_index("stratum")
-        of_item = text.to_frame("label").join(distinct, "label", nulls_equal=True, maintain_order="left")["stratum"]
-        names = pl.col("label").cast(pl.String)
+    def of(cls, engine: Engine, items: Items) -> "Strata":
+        labels, by_decile = items.labels, items.labels.kind == "regression" and items.count(known=True)
+        labelled = _deciles(engine, items) if by_decile else items.table.select("label")
+        distinct = engine.count(labelled, "label").select("label", stratum=pl.int_range(pl.len(), dtype=pl.Int32))
+        table = engine.transform(
+            lambda rows: rows.join(distinct, "label", nulls_equal=True, maintain_order="left").select("stratum"),
+            labelled,
+        )
+        names = distinct.cast({"label": pl.String})
         if labels.kind == "multilabel":
-            distinct = distinct.with_columns(names.str.split(";")).explode("label")
-        known = pl.DataFrame({"label": labels.classes}, {"label": pl.String}).with_row_index("class")
-        pairs = distinct.with_columns(names).join(known, "label")
-        shape = (text.n_unique(), len(labels.classes))
-        holds = cross_count(pairs["stratum"].to_numpy(), pairs["class"].to_numpy(), shape)
-        return cls(of_item.to_numpy().astype(np.int32), labels.classes, holds)
+            names = names.with_columns(pl.col("label").str.split(";")).explode("label")
+        pairs = names.join(
+            pl.DataFrame({"label": labels.classes}, {"label": pl.String}).with_row_index("class"), "label"
+        )
+        shape = (len(distinct), len(labels.classes))
+        membership = cross_count(pairs["stratum"].to_numpy(), pairs["class"].to_numpy(), shape)
+        before = _loads(engine, items.table.select(part="split").beside(table), (len(SPLITS), len(distinct)))
+        return cls(table, labels.classes, membership, before)
 
-    def count(self, number: np.ndarray, total: int) -> csr_array:
-        """The items per group or part, and stratum. Items numbered DROPPED are left out."""
-        counted = number != DROPPED
-        return cross_count(number[counted], self.of_item[counted], (total, self.holds.shape[0]))
+    def __len__(self) -> int:
+        return self.membership.shape[0]
 
-    def count_classes(self, part: np.ndarray, parts: int) -> np.ndarray:
-        return (self.count(part, parts) @ self.holds).toarray()
+    def loads(self, engine: Engine, part_of: Table, parts: int) -> np.ndarray:
+        """Parts x strata: how many items there are."""
+        return _loads(engine, part_of.beside(self.table), (parts, len(self)))
+
+
+def _loads(engine: Engine, assigned: Table, shape: tuple[int, int]) -> np.ndarray:
+    part, stratum, count = engine.count(assigned, "part", "stratum", where=pl.col("part") != DROPPED)
+    loads = np.zeros(shape, np.int64)
+    loads[part.to_numpy(), stratum.to_numpy()] = count.to_numpy()
+    return loads
+
+
+def _deciles(engine: Engine, items: Items) -> Table:
+    """Per item: the decile of its value as a `label`, or -1 where it has none."""
+    known = engine.select(items.table, "value", where=pl.col("known"))
+    turns = np.floor((len(known) - 1) * (np.arange(1, QUANTILES) / QUANTILES)).astype(np.int64)
+    value_at = dict(engine.fetch("order_statistics", measurements=known, wanted={"turn": turns}).iter_rows())
+    cuts = [value_at[turn] for turn in turns.tolist()]
+    known.discard()
+    return engine.transform(
+        lambda rows: {"label": np.where(rows["known"], np.searchsorted(cuts, rows["value"]), -1).astype(np.int8)},
+        items.table.select("known", "value"),
+    )
 
 
 def cross_count(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
@@ -60,18 +86,18 @@ class Targets:
     needed: np.ndarray  # parts x classes: whether the class must not be missing from the part
 
     @classmethod
-    def by_fractions(cls, totals: np.ndarray, fractions: np.ndarray, strata: Strata) -> "Targets":
+    def by_fractions(cls, totals: np.ndarray, fractions: np.ndarray, membership: csr_array) -> "Targets":
         items = np.outer(fractions, totals)
-        return cls(items, items @ strata.holds > 1 - 1e-9)
+        return cls(items, items @ membership > 1 - 1e-9)
 
     @classmethod
-    def like(cls, before: np.ndarray, strata: Strata) -> "Targets":
+    def like(cls, before: np.ndarray, membership: csr_array) -> "Targets":
         """The splits as they were, moved a little towards equal class shares: a lopsided test set may be meant."""
         sizes = before.sum(axis=1)
         common = before * (before.sum(axis=0) * sizes[sizes > 0].min() >= sizes.sum())  # rare classes stay as they are
         shift = np.outer(common.sum(axis=1), common.sum(axis=0)) / max(common.sum(), 1) - common
         largest = np.abs(shift / np.maximum(sizes, 1)[:, None]).max()
-        return cls(before + shift * _MAX_SHIFT / max(largest, _MAX_SHIFT), before @ strata.holds > 0)
+        return cls(before + shift * _MAX_SHIFT / max(largest, _MAX_SHIFT), before @ membership > 0)
 
     @cached_property
     def fractions(self) -> np.ndarray:
@@ -84,7 +110,7 @@ def size_tolerance(fractions: np.ndarray) -> np.ndarray:
 
 
 class Miss(NamedTuple):
-    """How far a deal is from its targets, in tolerances. Where not everything can be met, sizes come first."""
+    """How far an allocation is from its targets, in tolerances. Where not everything can be met, sizes come first."""
 
     excess_size: float  # 0 while every size is within its tolerance
     overall: float  # the worst of all sizes and class shares; up to 1 is good

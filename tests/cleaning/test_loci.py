@@ -3,7 +3,7 @@ import pytest
 from helpers import clean_rows, workspace_of
 from scipy.sparse.csgraph import connected_components
 
-from seqleak.links.loci import loci, neighbours
+from seqleak.links.intervals import loci, neighbours
 
 
 @pytest.fixture

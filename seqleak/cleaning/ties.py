@@ -1,0 +1,53 @@
+"""Ties: values that the user wants kept in one part, whatever the sequences are. Each is declared here alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from seqleak.cleaning.plan import Plan
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace, table
+from seqleak.items.table import items
+from seqleak.links.intervals import loci
+
+
+@dataclass(frozen=True)
+class Tie:
+    name: str  # in the manifest and clean.json, and the word of --group-by
+    values: Callable[[Workspace, Plan], Table]  # a `value` per item; null ties nothing
+    way_out: str  # advice, should it make a group too large
+    cuttable: bool = False  # as for a kind of link
+
+
+@table
+def _locus_values(workspace: Workspace, gap: int) -> Table:
+    return workspace.engine.scatter(loci(workspace, gap).select("item", value="locus"), "item", len(items(workspace)))
+
+
+@table
+def _group_values(workspace: Workspace) -> Table:
+    return workspace.engine.select(items(workspace).table, value=pl.col("group").replace("", None))
+
+
+LOCUS = Tie(
+    "locus",
+    lambda workspace, plan: _locus_values(workspace, plan.locus_gap),
+    "--group-by cluster, or a smaller --locus-gap, joins fewer neighbours",
+    cuttable=True,
+)
+CHROMOSOME = Tie(
+    "chromosome",
+    lambda workspace, plan: items(workspace).table.select(value="chromosome"),
+    "--group-by locus makes smaller groups than whole chromosomes",
+)
+GROUP = Tie(
+    "group", lambda workspace, plan: _group_values(workspace), "without --group-col, its values need not stay together"
+)
+BY_COORDINATES = (LOCUS, CHROMOSOME)
+TIES = (*BY_COORDINATES, GROUP)  # strongest first
+
+
+def asked_ties(workspace: Workspace, plan: Plan) -> list[Tie]:
+    by_column = [GROUP] if workspace.task.group_column else []
+    return [tie for tie in BY_COORDINATES if tie.name == plan.group_by] + by_column

@@ -1,0 +1,20 @@
+-- One row per item: its group in the manifest, and the size of that. Key: item.
+-- A group that lies in several parts counts as one in each. They are numbered from 0, in the order of their lowest ranks.
+-- Input: members(item, rank, family, part), where `family` is the lowest rank in the item's group.
+with shares as (
+    select
+        family,
+        part,
+        min(rank) as rank,
+        count(*) as size
+    from members
+    where family in (select joined.family from members as joined where joined.rank != joined.family)
+    group by family, part
+)
+
+select
+    members.item,
+    (dense_rank() over (order by coalesce(shares.rank, members.rank)) - 1)::integer as number,
+    coalesce(shares.size, 1)::integer as size
+from members
+left join shares on members.family = shares.family and members.part = shares.part
