@@ -10,6 +10,7 @@ import pytest
 from helpers import clean_rows, run_cli, task_of
 
 import seqleak
+from seqleak.cleaning.plan import LINKS, Plan
 from seqleak.core.errors import InputError, SplitRefused
 
 QUICK = {"links": "exact", "reaudit": False}
@@ -92,6 +93,20 @@ def test_two_fractions_write_no_dev_file(tmp_path, rows):
 def test_options_that_make_no_sense_are_named(tmp_path, rows, options, word):
     with pytest.raises(InputError, match=word):
         seqleak.clean(task_of(rows), tmp_path, **options)
+
+
+@pytest.mark.parametrize(
+    ("given", "recorded", "kinds"),
+    [
+        ("twin,Exact", ("exact", "twins"), ["exact", "twin"]),
+        ("window,reference", ("window", "reference"), ["window"]),
+        ("contained,window", ("overlap",), ["window", "contained"]),
+        ("all", LINKS, ["exact", "near", "coords", "window", "contained", "homology", "twin"]),
+    ],
+)
+def test_links_are_asked_for_by_their_word_or_their_own_name(given, recorded, kinds):
+    plan = Plan.take({"links": given})
+    assert (plan.links, [kind.name for kind in plan.kinds]) == (recorded, kinds)
 
 
 def test_one_split_alone_points_to_split(tmp_path, rows):

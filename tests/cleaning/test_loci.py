@@ -3,6 +3,8 @@ import pytest
 from helpers import clean_rows, workspace_of
 from scipy.sparse.csgraph import connected_components
 
+from seqleak.core.settings import TEST
+from seqleak.items.counts import in_split
 from seqleak.links.intervals import loci, neighbours
 
 
@@ -27,7 +29,7 @@ def close(rows, gap):
 @pytest.mark.parametrize("gap", [0, 1, 50, 10**10])
 def test_loci_are_the_chains_of_close_intervals(rows, gap):
     with workspace_of(rows) as workspace:
-        found = loci(workspace, gap)
+        found = loci(workspace, gap).read().sort("item")
     count, expected = connected_components(close(rows, gap))
     assert len(set(zip(found["locus"], expected, strict=True))) == count == found["locus"].n_unique()
     chain = found.drop_nulls()
@@ -39,7 +41,8 @@ def test_loci_are_the_chains_of_close_intervals(rows, gap):
 def test_neighbours_are_the_later_intervals_close_to_an_earlier_one(rows, gap):
     later = np.arange(len(rows)) >= 100
     with workspace_of(rows) as workspace:
-        found = neighbours(workspace, gap, later, ~later)
+        test = in_split(workspace, TEST)
+        found = neighbours(workspace, gap, test, ~test).read().sort("item")
     expected = close(rows, gap) & later[:, None] & ~later
     assert found["item"].to_list() == np.flatnonzero(expected.any(axis=1)).tolist()
     assert expected[found["item"], found["partner"]].all()

@@ -9,7 +9,9 @@ import pytest
 from helpers import DATA, clean_rows, mutate, needs_data, other_strand, random_dna, task_of
 
 import seqleak
-from seqleak.cleaning import relations
+from seqleak.cleaning import bridges, relations
+from seqleak.core.errors import RunError
+from seqleak.engine import components, database, engine, tables
 from seqleak.inputs import load_reference
 
 ORDER = {"train": 0, "dev": 1, "test": 2}
@@ -88,9 +90,15 @@ def test_no_link_crosses_and_only_linked_items_are_dropped(tmp_path, rng, option
 
 
 @pytest.mark.parametrize("options", [{"fractions": (0.6, 0.1, 0.3)}, {"k_folds": 3}], ids=str)
-def test_links_that_the_first_search_missed_are_found_in_the_deal(tmp_path, rng, monkeypatch, options):
+def test_links_that_the_first_search_missed_are_found_in_the_result(tmp_path, rng, monkeypatch, options):
     search = relations.spanning_links
-    monkeypatch.setattr(relations, "spanning_links", lambda *arguments: search(*arguments).gather_every(2))
+
+    def every_other(workspace, kinds):
+        return [
+            (kind, workspace.engine.write(links.read().gather_every(2))) for kind, links in search(workspace, kinds)
+        ]
+
+    monkeypatch.setattr(relations, "spanning_links", every_other)
     rows = with_families(rng)
     record, manifest = cleaned(rows, tmp_path, seqleak.split, homology="off", **options)
     assert_parted(rows, manifest)
@@ -109,6 +117,20 @@ def test_row_order_and_threads_change_nothing(tmp_path, rng, mode):
         for order, threads in ((rows, 1), (rows[::-1], 3))
     ]
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"mode": "resplit", "drop_bridges": True}], ids=str)
+def test_the_size_of_slices_changes_nothing(tmp_path, rng, monkeypatch, options):
+    rows = intervals(rng, 100)
+    rows = rows[:500] + [{**row, "chrom": f"c{i // 3}"} for i, row in enumerate(rows[500:600])]
+    whole = cleaned(rows, tmp_path, group_by="cluster", force=True, **options)
+    monkeypatch.setattr(tables, "SLICE_ROWS", 97)
+    monkeypatch.setattr(engine, "BUCKET_ROWS", 250)
+    monkeypatch.setattr(database, "PART_ROWS", 170)
+    monkeypatch.setattr(components, "EDGES_IN_MEMORY", 200)
+    sliced = cleaned(rows, tmp_path, group_by="cluster", force=True, **options)
+    assert whole[0]["counts"]["after"]["dropped"]
+    assert (sliced[0]["counts"], sliced[1]) == (whole[0]["counts"], whole[1])
 
 
 def test_filter_spares_an_item_whose_only_link_is_to_a_dropped_one(tmp_path, rng):
@@ -143,6 +165,7 @@ def test_links_and_thresholds_choose_what_is_dropped(tmp_path, rng):
         ({"links": "exact"}, ["exact", "kept", "kept"]),
         ({"links": "exact,near", "near_threshold": 0.25}, ["exact", "near", "near"]),
         ({"links": "exact,near,overlap"}, ["exact", "near", "window"]),
+        ({"links": "exact,window"}, ["exact", "window", "window"]),
         ({"links": "exact,near,overlap", "overlap_threshold": 0.45}, ["exact", "near", "kept"]),
     ]:
         assert [entry["reason"] for entry in cleaned(rows, tmp_path, **options)[1][350:353]] == reasons
@@ -154,6 +177,14 @@ def intervals(rng, step):
         {"chrom": "chr1", "start": step * i, "end": step * i + 200, "label": rng.randrange(2), "split": split}
         for i, split in enumerate(splits)
     ]
+
+
+def test_every_name_of_a_chromosome_ties_its_items(tmp_path, rng):
+    rows = intervals(rng, 1000)[:40]
+    for number, row in enumerate(rows):
+        row.update(chrom=f"c{number}", split="train" if number < 30 else "test")
+    rows[0]["chrom"], rows[39]["chrom"] = "chrM", "MT"
+    assert cleaned(rows, tmp_path, group_by="chromosome")[0]["counts"]["reasons"] == {"kept": 39, "chromosome": 1}
 
 
 def test_filter_keeps_loci_and_groups_whole(tmp_path, rng):
@@ -177,6 +208,13 @@ def test_a_giant_locus_is_cut_into_blocks_with_gaps(tmp_path, rng, options):
     assert min(gaps) >= 500
     assert len(gaps) < 40
     assert record["counts"]["after"]["dropped"] == len(rows) - len(kept) <= 7 * len(gaps)
+
+
+def test_a_cut_that_would_pass_the_memory_limit_is_refused(tmp_path, rng, monkeypatch):
+    monkeypatch.setattr(bridges, "_LINK_BYTES", 10**6)
+    with pytest.raises(RunError, match=r"--drop-bridges would have to hold .* Raise --memory-limit"):
+        cleaned(intervals(rng, 100), tmp_path / "out", seqleak.split, drop_bridges=True, memory_limit="700MB")
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_dense_family_is_not_cut_for_nothing(tmp_path, rng):
