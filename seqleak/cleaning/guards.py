@@ -107,7 +107,7 @@ def _imbalance(loads: np.ndarray, due: np.ndarray, plan: Plan) -> str:
     in_size = np.abs(loads.sum(axis=1) / loads.sum() - due.sum(axis=1) / due.sum()).max()
     in_shares = np.abs(loads / loads.sum(axis=1, keepdims=True) - due / due.sum(axis=1, keepdims=True)).max()
     return (
-        f"The groups are too few or too large for an even deal: the size of a {_unit(plan)} is off by up to "
+        f"The groups are too few or too large for an even split: the size of a {_unit(plan)} is off by up to "
         f"{100 * in_size:.1f} points, and a label's share of one by up to {100 * in_shares:.1f}."
     )
 
@@ -143,7 +143,7 @@ def _ways_out(relations: Relations, kinds: set[Relation], barred: int) -> list[s
     plan = relations.plan
     filtering = plan.mode == "filter"
     ways = {
-        "--mode resplit deals whole groups anew instead of dropping items": filtering,
+        "--mode resplit assigns whole groups anew instead of dropping items": filtering,
         "--drop-from train keeps the test set whole": filtering and plan.drop_from == "test",
         f"{'--mode resplit ' * filtering}--drop-bridges cuts large groups by dropping a few items": (
             not plan.drop_bridges and any(kind.cuttable for kind in kinds)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from seqleak.core.errors import InputError
-from seqleak.core.kinds import KINDS, Kind
+from seqleak.core.kinds import EXACT, KINDS, NEAR, TWIN, WINDOW, Kind
 from seqleak.core.settings import SPLITS, comma_list, flag
 
 REFERENCE = "reference"
-LINKS = (*dict.fromkeys(kind.option for kind in KINDS), REFERENCE)
+# The words of --links, in the order that clean.json has always had them.
+LINKS = (*dict.fromkeys(kind.option for kind in (EXACT, NEAR, WINDOW, TWIN, *KINDS)), REFERENCE)
 CHOICES = {
     "mode": ("filter", "resplit"),
     "group_by": ("auto", "cluster", "locus", "chromosome"),
@@ -106,6 +107,7 @@ def _links(value: Any) -> tuple[str, ...]:
         given = ", ".join(sorted(wrong)) or "nothing"
         raise InputError(f"--links takes all, or some of {', '.join(LINKS)}; it was given {given}.")
     kinds = [kind for kind in KINDS if names & {"all", kind.option, kind.name}]
+    kinds.sort(key=lambda kind: LINKS.index(kind.option))
     partly_asked = {kind.option for kind in KINDS if kind not in kinds}
     words = dict.fromkeys(kind.name if kind.option in partly_asked else kind.option for kind in kinds)
     return (*words, REFERENCE) if names & {"all", REFERENCE} else tuple(words)

@@ -168,7 +168,7 @@ def _check_items(task_items: Items, plan: Plan) -> None:
     ]
     if plan.mode == "resplit" and unlabelled and task_items.count(known=True):
         raise InputError(
-            f"The {unlabelled[-1]} labels are hidden, and a new deal would mix those items with the labelled ones. "
+            f"The {unlabelled[-1]} labels are hidden, and a new split would mix those items with the labelled ones. "
             "Use `seqleak clean --mode filter`, or give only the labelled files to `seqleak split`."
         )
 

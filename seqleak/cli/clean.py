@@ -14,7 +14,7 @@ from seqleak.cli.input_options import ManyValuesCommand
 @click.option(
     "--mode",
     type=click.Choice(CHOICES["mode"]),
-    help="filter drops linked items; resplit deals whole groups anew.  [default: filter]",
+    help="filter drops linked items; resplit assigns whole groups anew.  [default: filter]",
 )
 @click.option(
     "--drop-from",

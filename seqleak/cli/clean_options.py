@@ -37,7 +37,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "X",
         "help": "Share of k-mers on one diagonal for an overlap link.  [default: 0.2]",
     },
-    "--drop-bridges": {"is_flag": True, "help": "Cut groups that are too large to deal, by dropping a few items."},
+    "--drop-bridges": {"is_flag": True, "help": "Cut groups that are too large to balance, by dropping a few items."},
     "--drop-reference": {"is_flag": True, "help": "Also drop the items that copy a test item of a --reference."},
     "--out-format": {"type": click.Choice(CHOICES["out_format"]), "help": "[default: auto, the input's format]"},
     "--no-reaudit": {"is_flag": True, "help": "Do not audit the result."},
