@@ -1,14 +1,20 @@
 -- One row per item: its group in the manifest, and the size of that. Key: item.
--- A group that lies in several parts counts as one in each. They are numbered from 0, in the order of their lowest ranks.
+-- A group that lies in several parts counts as one in each. They are numbered from 0, by their lowest ranks.
 -- Input: members(item, rank, family, part), where `family` is the lowest rank in the item's group.
-with shares as (
+with joined as (
+    select family
+    from members
+    where rank != family
+),
+
+shares as (
     select
         family,
         part,
         min(rank) as rank,
         count(*) as size
     from members
-    where family in (select joined.family from members as joined where joined.rank != joined.family)
+    where family in (select joined.family from joined)
     group by family, part
 )
 
