@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from seqleak.checks import all_checks
 from seqleak.core.errors import InputError
 from seqleak.core.findings import SKIP
 from seqleak.core.kinds import KINDS
@@ -15,7 +14,6 @@ from seqleak.inputs.cells import as_text
 from seqleak.report.schema import Report
 
 COLUMNS = ("item_id", "split", "row", "label", "leak", "leak_reason", "containment", "collinear", "identity", "homolog")
-_LEAK_CHECKS = [check.id for kind in KINDS for check in all_checks().values() if check.leak == kind]
 
 
 def label_key(label: object) -> str:
@@ -45,9 +43,10 @@ class AuditedTest:
             raise InputError("The item table belongs to another report. Run the audit again.")
         if frame["label"].null_count() == len(frame):
             raise InputError("The audited task has no test labels, so predictions cannot be scored.")
-        made = {name for name, entry in report["checks"].items() if entry["status"] != SKIP}
-        unmade = [name for name in _LEAK_CHECKS if name not in made]
-        if len(unmade) == len(_LEAK_CHECKS) and not frame["leak"].any():
+        entries = report["checks"]
+        leak_checks = [name for kind in KINDS for name, entry in entries.items() if entry["leak"] == kind.name]
+        unmade = [name for name in leak_checks if entries[name]["status"] == SKIP]
+        if len(unmade) == len(leak_checks) and not frame["leak"].any():
             raise InputError(
                 "The audit did not compare test with training items, so no item is known to be leaked or clean. "
                 "Audit the task with its training split and the overlap checks."

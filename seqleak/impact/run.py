@@ -19,7 +19,7 @@ from seqleak.impact.estimates import Estimate, Subset, estimate
 from seqleak.impact.sources import read_source
 from seqleak.inputs.names import listed
 from seqleak.report.schema import Report
-from seqleak.report.stored import interpreting, items_path, read_report
+from seqleak.report.stored import interpreting, items_path, read_report, upgraded
 
 SCHEMA = "seqleak.impact/1"
 CLASS_METRICS = ("mcc", "acc", "f1", "auroc")
@@ -81,7 +81,8 @@ def run_impact(
 def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Report, AuditedTest, list[Path]]:
     """The report, its test items, and the files that an output must not replace."""
     if isinstance(source, tuple):
-        return source[0], AuditedTest.of(source[0], source[1].lazy()), []
+        report = upgraded(source[0])
+        return report, AuditedTest.of(report, source[1].lazy()), []
     path = Path(source)
     report = read_report(path)
     with interpreting(path):

@@ -13,11 +13,12 @@ LOOKUP = "the lookup"
 def presentation(check: "Check | None") -> Presentation:
     """None stands for a check that only another program has."""
     if check is None:
-        return {"headline": None, "cure": None, "links": [], "illustrated_by": None}
+        return {"headline": None, "cure": None, "links": [], "leak": None, "illustrated_by": None}
     return {
         "headline": check.headline,
         "cure": check.cure,
         "links": [kind.name for kind in check.links],
+        "leak": check.leak.name if check.leak else None,
         "illustrated_by": check.illustrated_by.name if check.illustrated_by else None,
     }
 

@@ -66,6 +66,7 @@ class Presentation(TypedDict):
     headline: str | None
     cure: Cure | None
     links: list[str]
+    leak: str | None
     illustrated_by: str | None
 
 

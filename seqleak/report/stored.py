@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, cast
 
@@ -62,12 +63,12 @@ def read_report(path: str | Path) -> Report:
         if entry["status"] not in list(SEVERITY):
             raise InputError(f"{path} is a damaged report: {entry['status']!r} is no status.")
     with interpreting(Path(path)):
-        _upgrade(report)
-    return cast(Report, report)
+        return upgraded(report)
 
 
-def _upgrade(report: dict[str, Any]) -> None:
-    """Add what readers need and reports up to 0.5.0 lack. Only here is anything read from a report's prose."""
+def upgraded(stored: Mapping[str, Any]) -> Report:
+    """A copy with what reports up to 0.5.0 lack. Only here is anything read from a report's prose."""
+    report = deepcopy(stored)
     task = report["task"]
     task.setdefault("columns", {role: _columns_taken(task.get("took") or "", role) for role in ("label", "id")})
     task.setdefault("keywords", _keywords_from_inputs(task))
@@ -83,6 +84,7 @@ def _upgrade(report: dict[str, Any]) -> None:
             entry.update(why=check.why, advice=check.advice)
     if (best := report.get("best_rule")) and "description" not in best:
         best["description"] = _described_by_name(best.get("family") or "", report["checks"])
+    return cast(Report, report)
 
 
 def _columns_taken(took: str, role: str) -> list[str]:

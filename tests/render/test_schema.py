@@ -14,7 +14,7 @@ from seqleak.report.render.results import Result
 from seqleak.report.schema import Bars, Histogram, Report
 from seqleak.report.stored import read_report
 
-ADDED = ("unit", "threshold_units", "headline", "cure", "links", "illustrated_by")  # to each check, after 0.5.0
+ADDED = ("unit", "threshold_units", "headline", "cure", "links", "leak", "illustrated_by")  # after 0.5.0
 
 
 def faults(value, kind, path="report"):
