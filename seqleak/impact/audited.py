@@ -25,19 +25,28 @@ def label_key(label: object) -> str:
         return word
 
 
+def list_entries(lists: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """The entries of labels such as `a;b`, and the row that each is from."""
+    entries = pl.DataFrame({"entry": as_text(lists).str.extract_all(r"[^;,\[\]]+")}).with_row_index()
+    entries = entries.explode("entry").with_columns(pl.col("entry").str.strip_chars(" '\""))
+    entries = entries.filter(pl.col("entry") != "")
+    return entries["index"].to_numpy(), entries["entry"]
+
+
 @dataclass(frozen=True)
 class AuditedTest:
     frame: pl.DataFrame  # in test order
     kind: str  # "classification", "multilabel" or "regression"
     classes: tuple[str, ...]
     has_ids: bool
-    unmade_checks: tuple[str, ...]  # kinds of leak that the audit did not look for
+    skipped_checks: tuple[str, ...]  # kinds of leak that the audit did not look for
 
     @classmethod
     def of(cls, report: Report, items: pl.LazyFrame) -> Self:
         if not set(COLUMNS) <= set(items.collect_schema().names()):
             raise InputError("The report's item table has no leak flags. Audit the task again with this version.")
-        frame = items.filter(pl.col("split") == "test").select(COLUMNS).sort("row").collect()
+        gc = pl.col("f_gc") if "f_gc" in items.collect_schema() else pl.lit(None, pl.Float32)
+        frame = items.filter(pl.col("split") == "test").select(*COLUMNS, f_gc=gc).sort("row").collect()
         task = report["task"]
         if len(frame) != (task["n"].get("test") or 0):
             raise InputError("The item table belongs to another report. Run the audit again.")
@@ -45,14 +54,14 @@ class AuditedTest:
             raise InputError("The audited task has no test labels, so predictions cannot be scored.")
         entries = report["checks"]
         leak_checks = [name for kind in KINDS for name, entry in entries.items() if entry["leak"] == kind.name]
-        unmade = [name for name in leak_checks if entries[name]["status"] == SKIP]
-        if len(unmade) == len(leak_checks) and not frame["leak"].any():
+        skipped = [name for name in leak_checks if entries[name]["status"] == SKIP]
+        if len(skipped) == len(leak_checks) and not frame["leak"].any():
             raise InputError(
                 "The audit did not compare test with training items, so no item is known to be leaked or clean. "
                 "Audit the task with its training split and the overlap checks."
             )
         classes = tuple(map(str, task.get("classes") or ()))
-        return cls(frame, task["task_type"], classes, bool(task.get("has_ids")), tuple(unmade))
+        return cls(frame, task["task_type"], classes, bool(task.get("has_ids")), tuple(skipped))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -67,15 +76,11 @@ class AuditedTest:
         numbers = {label: self.class_numbers.get(label_key(label), -1) for label in text.drop_nulls().unique()}
         return text.replace_strict(numbers, default=-1, return_dtype=pl.Int64).to_numpy()
 
-    def indicators(self, lists: pl.Series) -> tuple[np.ndarray, pl.Series]:
-        """Items by classes, from labels such as `a;b`; and the entries that are no class."""
-        entries = pl.DataFrame({"entry": as_text(lists).str.extract_all(r"[^;,\[\]]+")}).with_row_index()
-        entries = entries.explode("entry").with_columns(pl.col("entry").str.strip_chars(" '\""))
-        entries = entries.filter(pl.col("entry") != "")
-        codes = self.codes(entries["entry"])
-        table = np.zeros((len(lists), len(self.classes)), bool)
-        table[entries["index"].to_numpy()[codes >= 0], codes[codes >= 0]] = True
-        return table, entries["entry"].filter(codes < 0)
+    def indicators(self, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Items by classes, true for each pair of a row and a class number."""
+        table = np.zeros((len(self), len(self.classes)), bool)
+        table[rows[codes >= 0], codes[codes >= 0]] = True
+        return table
 
     def per_class(self, labels: np.ndarray) -> np.ndarray:
         """Items by classes, from class numbers or from indicators."""
@@ -91,7 +96,10 @@ class AuditedTest:
         labels = self.frame["label"]
         if self.kind == "regression":
             return labels.cast(pl.Float64).to_numpy()
-        return self.codes(labels) if self.kind == "classification" else self.indicators(labels)[0]
+        if self.kind == "classification":
+            return self.codes(labels)
+        rows, entries = list_entries(labels)
+        return self.indicators(rows, self.codes(entries))
 
     @cached_property
     def similarity(self) -> np.ndarray:

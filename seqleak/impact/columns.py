@@ -1,143 +1,154 @@
-"""Which columns of a model's predictions mean what, with their rows in test order."""
+"""Which columns of a model's predictions mean what.
+
+A flag comes first, then what the task declares, then a name that we know, then the only column left. Two columns of
+one rank that disagree are refused.
+"""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.impact.audited import AuditedTest, label_key
-from seqleak.inputs.cells import as_text
-from seqleak.inputs.names import listed
+from seqleak.impact.audited import AuditedTest
+from seqleak.impact.cells import agree, is_confidence, parsed
+from seqleak.impact.class_columns import NAME_ONE, PREDICTED, SCORED, class_columns
+from seqleak.impact.classes import Classes
+from seqleak.impact.order import Order
+from seqleak.impact.outputs import Columns, unnamed_columns, with_vectors
+from seqleak.inputs.columns.roles import find_column
+from seqleak.inputs.names import listed, plain_name
 
-_ID = ("id", "item_id", "seq_id", "name")
-_TRUTH = ("y_true", "true_label", "true", "truth", "actual", "label", "labels", "target", "class", "y")
-_ANSWER = ("prediction", "predictions", "pred", "preds", "predicted", "predicted_label", "pred_label", "y_pred")
-_SCORE = ("score", "scores", "probability", "probabilities", "prob", "probs", "proba", "logit", "logits", "y_score")
-_OTHER = ("", "unnamed: 0", "index", "row", "split", "sequence", "seq", "chrom", "start", "end", "strand")
-_CLASS_PREFIX = re.compile(r"^(probability|proba|prob|score|logit|pred|class|p)[_ ]?", re.IGNORECASE)
+_TRUTH = re.compile(
+    r"(?:y_)?(?:true|truth|actual|gold|ground_truth|observed)(?:_.+)?|.+_true|labels?|label_ids|targets?|class|y|y_test"
+)
+_LABEL = re.compile("labels?|class|y|target")  # the truth, or with nothing better the prediction
+# Each list goes from the plainest names to those that only contain such a word.
+_ANSWERS = [rf"(?:y_)?{PREDICTED}(?:_(?:labels?|class|value))?", rf"(?:.+_)?{PREDICTED}(?:_.+)?"]
+_SCORES = [rf"(?:y_)?(?:{PREDICTED}_)?{SCORED}", rf"(?:.+_)?{SCORED}(?:_.+)?"]
+_IGNORED = ("split", "sequence", "seq", "strand")
 
 
 @dataclass(frozen=True)
-class Columns:
-    """At least one of the first three is given."""
+class ColumnFinder:
+    table: pl.DataFrame  # in test order, without the columns that say which item a row is
+    classes: Classes
+    order: Order
+    flagged: tuple[str, ...] = ()  # --prediction-col
+    positive: str | None = None
 
-    answer: pl.Series | None = None  # labels or numbers, as the values will tell
-    score: pl.Series | None = None
-    by_class: dict[int, pl.Series] = field(default_factory=dict)  # class number -> its probability or logit
-    notes: tuple[str, ...] = ()
+    @property
+    def _test(self) -> AuditedTest:
+        return self.classes.test
 
+    def find(self) -> Columns:
+        free = [name for name in self.table.columns if plain_name(name) not in _IGNORED]
+        truths = self._truths(free)
+        if self.flagged:
+            chosen = [name for flag in self.flagged if (name := find_column(self.table.columns, flag))]
+            if not chosen:
+                raise InputError(f"It has none of the columns of --prediction-col. It has: {listed(free)}.")
+            truths, columns = [name for name in truths if name not in chosen], self._among(chosen)
+        else:
+            rest = [name for name in free if name not in truths]
+            if label := self._predicted_label(truths, rest):
+                truths.remove(label)
+            columns = self._among(rest, label)
+        for name in truths:
+            self._check_truth(self.table[name])
+        return with_vectors(columns, self.classes)
 
-def find_columns(rows: pl.DataFrame | np.ndarray, test: AuditedTest) -> Columns:
-    return _from_table(rows, test) if isinstance(rows, pl.DataFrame) else _from_array(rows, test)
+    @cached_property
+    def _own_labels(self) -> list[str]:
+        names = self.classes.originals.column_names("label")
+        return list(filter(None, (find_column(self.table.columns, name) for name in names)))
 
+    def _truths(self, names: list[str]) -> list[str]:
+        truths = [name for name in names if name in self._own_labels or _TRUTH.fullmatch(plain_name(name))]
+        if self._test.kind == "regression":  # the measurements may be under any name
+            scores = [name for name in names if not re.search(PREDICTED, plain_name(name))]
+            truths += [name for name in scores if name not in truths and self._is_truth(self.table[name])]
+        return truths
 
-def parsed(values: pl.Series) -> pl.Series:
-    """Floats, and null for whatever is none."""
-    return (values if values.dtype.is_numeric() else as_text(values)).cast(pl.Float64, strict=False)
+    def _predicted_label(self, truths: list[str], rest: list[str]) -> str | None:
+        """The column with a name of the truth that holds the predictions, if one does."""
+        others = [name for name in truths if not self._is_truth(self.table[name])]
+        labels = [name for name in others if name in self._own_labels or _LABEL.fullmatch(plain_name(name))]
+        if not rest and truths:
+            return self._only(labels or others or truths)
+        scores = self._named(_SCORES, rest)
+        if self._test.kind != "classification" or self._named(_ANSWERS, rest, unless=SCORED) or len(scores) != 1:
+            return None
+        # A pipeline writes the predicted label, and how sure it is of that label.
+        if not is_confidence(self.table[scores[0]], len(self._test.classes)):
+            return None
+        if labels:
+            return self._only(labels)
+        if plain := [name for name in truths if _LABEL.fullmatch(plain_name(name))]:
+            raise InputError(
+                f"Its column {plain[0]!r} may hold the true labels, or perfect predictions with their confidence in "
+                f"{scores[0]!r}. {NAME_ONE}"
+            )
+        return None
 
+    def _among(self, names: list[str], answer: str | None = None) -> Columns:
+        per_class, used = class_columns(self.table[names], self.classes, self.positive)
+        names = [name for name in names if name not in used]
+        if self._test.kind == "regression":
+            answer = answer or self._only(self._named(_ANSWERS, names) or self._named(_SCORES, names))
+            score = None
+        else:
+            answer = answer or self._only(self._named(_ANSWERS, names, unless=SCORED))
+            score = None if per_class else self._only(self._named(_SCORES, names))
+        if self.flagged and score and not answer and len(names) == 2:  # as in --prediction-col label,score
+            answer = next(name for name in names if name != score)
+        if answer or score or per_class:
+            taken = [name for name in (answer, score) if name]
+            note = f"The predictions are taken from {listed(map(repr, [*taken, *used]))}."
+            columns = per_class or Columns()
+            notes = (note,) * (self.table.width > len(taken) + len(used)) + columns.notes
+            answers, scores = (self.table[name] if name else None for name in (answer, score))
+            return replace(columns, answer=answers, score=scores, notes=notes)
+        columns = unnamed_columns([self.table[name] for name in names], self.classes)
+        has_names = not all(re.fullmatch("column_[0-9]+", name) for name in names)
+        return replace(columns, is_assumed=has_names and not self.classes.given)
 
-def _from_array(array: np.ndarray, test: AuditedTest) -> Columns:
-    if array.dtype.kind not in "biufUSO" or array.ndim > 2:
-        raise InputError(f"It needs a value or a row per test item, but holds {array.dtype} of shape {array.shape}.")
-    array = array.astype(float if array.dtype.kind in "bf" else int if array.dtype.kind in "iu" else str)
-    return _from_unnamed([pl.Series(column) for column in array.reshape(len(array), -1).T], test, ())
+    @staticmethod
+    def _named(patterns: list[str], names: list[str], unless: str | None = None) -> list[str]:
+        names = [name for name in names if not (unless and re.search(unless, plain_name(name)))]
+        ranks = ([name for name in names if re.fullmatch(pattern, plain_name(name))] for pattern in patterns)
+        return next(filter(None, ranks), [])
 
+    def _only(self, names: list[str]) -> str | None:
+        if not all(agree(self.table[names[0]], self.table[name]) for name in names[1:]):
+            raise InputError(f"Any of its columns {listed(map(repr, names))} could be meant. {NAME_ONE}")
+        return names[0] if names else None
 
-def _from_unnamed(columns: list[pl.Series], test: AuditedTest, notes: tuple[str, ...]) -> Columns:
-    """One column of answers, or one per class in the report's order."""
-    if len(columns) == 1:
-        return Columns(answer=columns[0], notes=notes)
-    if not columns or len(columns) != len(test.classes) or not (test.kind == "multilabel" or _are_scores(columns)):
-        or_per_class = f", or a probability for each of the {len(test.classes):,} classes" if test.classes else ""
-        raise InputError(
-            f"It is unclear which of its {len(columns):,} columns holds the predictions. "
-            f"Give one column, named prediction if there are others{or_per_class}."
-        )
-    note = f"The columns are taken as the classes {listed(test.classes)}, in this order."
-    return Columns(by_class=dict(enumerate(columns)), notes=(*notes, note))
+    def _is_truth(self, given: pl.Series) -> bool:
+        return self._differences(given) == 0
 
+    def _differences(self, given: pl.Series) -> int | None:
+        """In how many rows a column differs from the test labels; None if it holds something else."""
+        test, repeats = self._test, self.order.is_interchangeable
+        if test.kind == "classification" and not given.dtype.is_nested():
+            codes = test.codes(given)
+            differs = None if (codes < 0).all() else codes != test.truth
+        elif test.kind == "regression" and not given.dtype.is_nested():
+            values, truth = parsed(given).to_numpy(), test.truth
+            is_close = partial(np.isclose, rtol=0, atol=1e-3 * np.nanstd(truth), equal_nan=True)
+            are_same_values = is_close(np.sort(values), np.sort(truth)).all()
+            differs = ~is_close(values, truth) if are_same_values else None
+        else:
+            return None
+        compared = test.labelled if repeats is None else test.labelled & ~repeats
+        return None if differs is None else int((differs & compared).sum())
 
-def _are_scores(columns: list[pl.Series]) -> bool:
-    """A column of whole numbers is an id or a label, unless the rows are probabilities."""
-    table = np.column_stack([parsed(column).to_numpy() for column in columns])
-    return bool(np.allclose(table.sum(1), 1, atol=0.02) or (table != np.floor(table)).any(0).all())
-
-
-def _from_table(table: pl.DataFrame, test: AuditedTest) -> Columns:
-    names = {name.strip().lower(): name for name in table.columns}
-
-    def named(choices: tuple[str, ...]) -> str | None:
-        return next((names[choice] for choice in choices if choice in names), None)
-
-    truth, answer, score = map(named, (_TRUTH, _ANSWER, _SCORE))
-    id_name = named(_ID) or _column_of_ids(table, test)
-    rest = [name for key, name in names.items() if key not in _OTHER + _ID]
-    rest = [name for name in rest if name not in (id_name, truth, answer, score) and not _counts_rows(table, name)]
-    table, notes = _in_test_order(table, id_name, test)
-    by_class = {number: table[name] for name in rest if (number := _class_of(name, test)) is not None}
-    if not (answer or score or rest):
-        answer, truth = truth, None
-    if truth:
-        _check_labels(table[truth], test)
-    if score and not answer and table[score].dtype in (pl.List, pl.Array):
-        lists = table[score].cast(pl.List(pl.String))
-        width = table.select(lists.list.len().max()).item() or 0
-        return _from_unnamed([lists.list.get(place, null_on_oob=True) for place in range(width)], test, notes)
-    if answer or score or by_class:
-        return Columns(table[answer] if answer else None, table[score] if score else None, by_class, notes)
-    return _from_unnamed([table[name] for name in rest], test, notes)
-
-
-def _column_of_ids(table: pl.DataFrame, test: AuditedTest) -> str | None:
-    """The first column, under whatever name, if it holds the test ids."""
-    is_ids = table.width > 1 and as_text(table.to_series()).sort().equals(test.frame["item_id"].sort())
-    return table.columns[0] if is_ids else None
-
-
-def _counts_rows(table: pl.DataFrame, name: str) -> bool:
-    """Whether it is the index that data frames are often saved with."""
-    if table.width == 1 or name != table.columns[0]:
-        return False
-    numbers = parsed(table[name]).to_numpy()
-    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
-def _class_of(column: str, test: AuditedTest) -> int | None:
-    spellings = (column, _CLASS_PREFIX.sub("", column.strip()))
-    return next((test.class_numbers[key] for key in map(label_key, spellings) if key in test.class_numbers), None)
-
-
-def _in_test_order(table: pl.DataFrame, id_name: str | None, test: AuditedTest) -> tuple[pl.DataFrame, tuple[str, ...]]:
-    if id_name is None:
-        return table, ()
-    ours, theirs = as_text(test.frame["item_id"]), as_text(table[id_name])
-    if ours.equals(theirs):
-        return table, ()
-    if ours.is_duplicated().any() or theirs.is_duplicated().any():
-        return table, ("Ids repeat, so the rows are taken in test order, although their ids differ from the test's.",)
-    rows = ours.replace_strict(theirs, range(len(theirs)), default=None, return_dtype=pl.Int64)
-    if not rows.null_count():
-        return table[rows], ()
-    if not test.has_ids:
-        return table, ("The audited task has no ids, so the rows are taken in test order.",)
-    missing, unknown = ours.filter(rows.is_null()), theirs.filter(~theirs.is_in(ours.implode()).fill_null(False))
-    raise InputError(
-        f"It lacks {len(missing):,} of the test ids, such as {missing[0]!r}, and has others, such as {unknown[0]!r}. "
-        f"If its rows are in test order, remove the column {id_name}."
-    )
-
-
-def _check_labels(given: pl.Series, test: AuditedTest) -> None:
-    """A column of true labels shows whether the rows line up with the test items."""
-    if test.kind != "classification":
-        return
-    codes = test.codes(given)
-    if (codes < 0).all():  # another coding of the labels says nothing about the order
-        return
-    if wrong := int(((codes != test.truth) & test.labelled).sum()):
-        raise InputError(
-            f"Its column {given.name} differs from the test labels in {wrong:,} of {len(test):,} rows. Put the rows in "
-            "test order or give them ids; if that column holds the predictions, name it prediction."
-        )
+    def _check_truth(self, given: pl.Series) -> None:
+        """A column of true labels shows whether the rows line up with the test items."""
+        if wrong := self._differences(given):
+            raise InputError(
+                f"Its column {given.name} differs from the test labels in {wrong:,} of {len(given):,} rows. Put the "
+                "rows in test order or give them ids. If it holds the predictions, name it with --prediction-col."
+            )

@@ -38,8 +38,8 @@ class Subset:
 def estimate(
     metric: str, truth: np.ndarray, answers: np.ndarray, subsets: Mapping[str, Subset], draws: int, seed: int
 ) -> dict[str, Estimate]:
-    """Score each subset. Truth and answers have a column per question asked, and the metric is their mean."""
-    # Items that agree in everything are drawn as one cell, which also takes row order out of the result.
+    """Score each subset. Truth and answers have a column per target, and the metric is the mean over targets."""
+    # Items with the same truth, answer and subsets are one cell of a multinomial draw, so row order plays no part.
     described = np.column_stack([truth, answers, np.packbits([subset.members for subset in subsets.values()], 0).T])
     _, firsts, counts = np.unique(described, axis=0, return_index=True, return_counts=True)
     scorers = {name: _subset_scorer(metric, truth, answers, subset, firsts) for name, subset in subsets.items()}

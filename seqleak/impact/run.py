@@ -1,6 +1,7 @@
 """From a report and predictions to the document of schema seqleak.impact/1."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,23 @@ import polars as pl
 from seqleak import __version__
 from seqleak.core.errors import InputError
 from seqleak.core.files import check_outputs, to_json, write_text
-from seqleak.core.settings import Settings
+from seqleak.core.kinds import KINDS
+from seqleak.core.settings import Settings, comma_list
 from seqleak.impact.answers import Answers, read_answers
-from seqleak.impact.audited import AuditedTest, label_key
-from seqleak.impact.columns import find_columns
+from seqleak.impact.audited import AuditedTest
+from seqleak.impact.classes import Classes
+from seqleak.impact.columns import ColumnFinder
 from seqleak.impact.estimates import Estimate, Subset, estimate
+from seqleak.impact.order import RowMatcher
+from seqleak.impact.originals import Originals
+from seqleak.impact.outputs import Columns, array_columns
 from seqleak.impact.sources import read_source
-from seqleak.inputs.names import listed
 from seqleak.report.schema import Report
 from seqleak.report.stored import interpreting, items_path, read_report, upgraded
 
 SCHEMA = "seqleak.impact/1"
 CLASS_METRICS = ("mcc", "acc", "f1", "auroc")
-REASONS = ("exact", "near", "window", "contained", "homology", "twin")
+REASONS = tuple(dict.fromkeys(kind.leak_reason for kind in KINDS))
 BAND_EDGES = (0.0, 0.2, 0.5, 0.8, 0.95, 1.0)
 BANDS = tuple(pairwise(BAND_EDGES))  # each holds its lower edge, and the last also 1
 MIN_DETAIL_ITEMS = 10
@@ -36,6 +41,9 @@ def run_impact(
     *,
     metric: str | None = None,
     positive: str | None = None,
+    prediction_col: str | Iterable[str] | None = None,
+    id_col: str | None = None,
+    classes: str | Iterable[object] | None = None,
     n_boot: int | None = None,
     seed: int | None = None,
     out: str | Path | None = None,
@@ -53,10 +61,12 @@ def run_impact(
     if out is not None:
         check_outputs([Path(out)], inputs + [Path(path) for path in sources.values() if isinstance(path, str | Path)])
     metric = _choose_metric(metric, audit, test)
-    if positive is not None and (len(test.classes) != 2 or label_key(positive) not in test.class_numbers):
-        raise InputError(f"--positive names one class of two, but the task's classes are: {listed(test.classes)}.")
+    names = comma_list(classes if isinstance(classes, str) else map(str, () if classes is None else classes))
+    reader = _ModelReader(Classes(test, Originals(audit), names), comma_list(prediction_col or ()), id_col, positive)
+    if positive is not None:
+        reader.classes.positive(positive)
 
-    answers = {name: _read_model(name, source, test, metric, positive) for name, source in sources.items()}
+    answers = {name: reader.read(name, source, as_scores=metric == "auroc") for name, source in sources.items()}
     models = {name: _measure(metric, given, test, settings) for name, given in answers.items()}
     ranks = {part: _ranks({name: model[part]["value"] for name, model in models.items()}) for part in ("all", "clean")}
     comparable = None not in (*ranks["all"].values(), *ranks["clean"].values())
@@ -104,18 +114,34 @@ def _choose_metric(metric: str | None, report: Report, test: AuditedTest) -> str
     return metric
 
 
-def _read_model(name: str, source: Any, test: AuditedTest, metric: str, positive: str | None) -> Answers:
-    try:
-        columns = find_columns(read_source(source, test), test)
-        answers = read_answers(columns, test, positive, as_scores=metric == "auroc")
-    except InputError as error:
-        origin = f" ({source})" if isinstance(source, str | Path) else ""
-        raise InputError(f"The predictions of {name}{origin} cannot be used. {error}") from error
-    return Answers(answers.values, columns.notes + answers.notes)
+@dataclass(frozen=True)
+class _ModelReader:
+    classes: Classes
+    prediction_col: tuple[str, ...]
+    id_col: str | None
+    positive: str | None
+
+    def read(self, name: str, source: Any, as_scores: bool) -> Answers:
+        try:
+            rows = read_source(source, self.classes.test)
+            columns = self._columns(rows) if isinstance(rows, pl.DataFrame) else array_columns(rows, self.classes)
+            answers = read_answers(columns, self.classes, self.positive, as_scores)
+        except InputError as error:
+            origin = f" ({source})" if isinstance(source, str | Path) else ""
+            raise InputError(f"The predictions of {name}{origin} cannot be used. {error}") from error
+        return Answers(answers.values, columns.notes + answers.notes)
+
+    def _columns(self, table: pl.DataFrame) -> Columns:
+        matcher = RowMatcher(table, self.classes.test, self.classes.originals, self.id_col)
+        order, keys = matcher.order(), matcher.key_columns()
+        table = table.drop(name for name in table.columns if name in keys and name not in self.prediction_col)
+        table = table if order.rows is None or not table.width else table[order.rows]
+        columns = ColumnFinder(table, self.classes, order, self.prediction_col, self.positive).find()
+        return replace(columns, notes=order.notes + columns.notes)
 
 
-def _questions(values: np.ndarray, test: AuditedTest, metric: str) -> np.ndarray:
-    """The labelled items' values, with a column per question asked. For AUROC, two classes are one question."""
+def _by_target(values: np.ndarray, test: AuditedTest, metric: str) -> np.ndarray:
+    """The labelled items' values, with a column for each target that is scored. AUROC scores one of two classes."""
     if metric == "auroc":
         values = test.per_class(values)[:, int(test.kind == "classification" and len(test.classes) == 2) :]
     return values.reshape(len(test), -1)[test.labelled]
@@ -133,7 +159,7 @@ def _measure(metric: str, answers: Answers, test: AuditedTest, settings: Setting
     if test.kind == "classification" and np.isin(classes, classes[~leaked]).all():
         subsets["balanced"] = Subset(~leaked, balance_by=classes)
 
-    truth, given = (_questions(values, test, metric) for values in (test.truth, answers.values))
+    truth, given = (_by_target(values, test, metric) for values in (test.truth, answers.values))
     scores = estimate(metric, truth, given, subsets, settings.n_boot, settings.seed)
     undefined = Estimate(np.array([np.nan]), 0)
     return {
@@ -162,8 +188,8 @@ def _ranks(values: Mapping[str, float | None]) -> dict[str, int | None]:
 
 def _notes(test: AuditedTest) -> list[str]:
     notes = []
-    if test.unmade_checks:
-        notes.append(f"The audit skipped {', '.join(test.unmade_checks)}, so some leaks may count as clean.")
+    if test.skipped_checks:
+        notes.append(f"The audit skipped {', '.join(test.skipped_checks)}, so some leaks may count as clean.")
     if unlabelled := int((~test.labelled).sum()):
         notes.append(f"{unlabelled:,} of the {len(test):,} test items have no label and are not scored.")
     return notes

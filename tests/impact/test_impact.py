@@ -225,7 +225,7 @@ def test_test_order_holds_without_unique_ids_on_both_sides(ids):
     [
         (CALLS[:5], {}, "5 predictions, but the test set has 6"),
         ([1, 0, 2, 0, 0, 1], {}, "label '2' is not a class"),
-        (["yes"] * 6, {}, "label 'yes' is not a class"),
+        (["cat"] * 6, {}, "label 'cat' is not a class.*--classes"),
         ([0.5, 0.1, np.nan, 0.2, 0.3, 0.4], {}, "no finite number, such as 'NaN'|'nan'"),
         (np.ones((6, 3)), {}, "its 3 columns.* each of the 2 classes"),
         (np.column_stack([TRUTH, CALLS]), {}, "unclear which"),
