@@ -1,6 +1,7 @@
-"""Time and peak memory of row_zero on generated gene pairs: 40 genomes, two models.
+"""Time and peak memory of row_zero on generated gene pairs, with two models.
 
-    python benchmarks/position.py [--pairs 2000000 16000000] [--python OTHER/bin/python]
+    python benchmarks/position.py [--pairs 2000000 16000000] [--memory-limit 700MB]
+        [--genomes 40] [--python OTHER/bin/python]
 
 Each run is a process of its own. --python times another installation of seqleak on the same input as well.
 """
@@ -13,21 +14,20 @@ from pathlib import Path
 
 from cost import apart, measure
 
-GENOMES = 40
-RUN = "import seqleak, sys; seqleak.row_zero(sys.argv[1])"
+RUN = "import seqleak, sys; seqleak.row_zero(sys.argv[1], **dict(zip(['memory_limit'], sys.argv[2:])))"
 
 
-def write_task(folder: Path, count: int) -> None:
+def write_task(folder: Path, count: int, genomes: int) -> None:
     import numpy as np
     import polars as pl
 
     from seqleak.features import pair_features
     from seqleak.synthetic import simulate_genomes
 
-    rng, genes = np.random.default_rng(0), simulate_genomes(GENOMES, 5000)
+    rng, genes = np.random.default_rng(0), simulate_genomes(genomes, 5000)
     blocks = []
     for (name,), genome in genes.partition_by("genome_id", as_dict=True).items():
-        i = rng.integers(0, 4000, count // GENOMES)
+        i = rng.integers(0, 4000, count // genomes)
         j = i + (1000 ** rng.random(len(i))).astype(int)
         blocks.append(pair_features(genome, i, j).with_columns(genome_id=pl.lit(name), contig=0, i=i, j=j))
     pairs = pl.concat(blocks)
@@ -42,13 +42,16 @@ def write_task(folder: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pairs", type=int, nargs="+", default=[2_000_000, 16_000_000])
+    parser.add_argument("--genomes", type=int, default=40)
+    parser.add_argument("--memory-limit", nargs=1, default=[], help="For this installation only.")
     parser.add_argument("--python", action="append", type=os.path.abspath, default=[])
     given = parser.parse_args()
     for count in given.pairs:
         with tempfile.TemporaryDirectory() as folder:
-            apart(write_task, Path(folder), count)
+            apart(write_task, Path(folder), count, given.genomes)
             for python in (sys.executable, *given.python):
-                cost = measure(folder, python=python, start=("-c", RUN))
+                limit = given.memory_limit if python is sys.executable else []
+                cost = measure(folder, *limit, python=python, start=("-c", RUN))
                 print(f"{count:>12,} pairs {cost}  {python}", flush=True)
 
 

@@ -14,7 +14,7 @@ from seqleak.position.pieces import Column, Columns, partition, piece_rows, reba
 from seqleak.position.scratch import Scratch
 
 # Measured peaks. Scoring a piece takes about as much whatever the columns are; sorting it holds them a few times over.
-SCORING_BYTES, SORTING_BYTES, SORTING_COPIES = 140, 80, 3
+SCORING_BYTES, SORTING_BYTES, SORTING_COPIES = 220, 40, 3
 _KINDS = ("features", "scores", "roles", "loci")
 
 
@@ -117,8 +117,10 @@ def shuffling_keys(columns: Sequence[pl.Series], tie_breaks: Sequence[pl.Series]
     `tie_breaks` only decides which of the equal rows goes where, so adding a model leaves row zero as it was.
     """
     keys = _hashed(columns)
-    rows = pl.DataFrame({"key": keys, "tie": _hashed(tie_breaks) if tie_breaks else keys})
-    return combine(keys, rows.select(pl.col("tie").rank("ordinal").over("key")).to_series().to_numpy())
+    order = np.lexsort([_hashed(tie_breaks), keys] if tie_breaks else [keys])
+    ordered, occurrence = keys[order], np.empty(len(keys), np.uint32)
+    occurrence[order] = np.arange(1, len(keys) + 1) - np.searchsorted(ordered, ordered)
+    return combine(keys, occurrence)
 
 
 def _hashed(columns: Sequence[pl.Series]) -> np.ndarray:

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from seqleak.position.arguments import count_missing
-from seqleak.position.scratch import Scratch, Stored, Value
+from seqleak.position.scratch import Scratch, Stored
+from seqleak.position.threads import Value
 from seqleak.stats.quantiles import quantiles, sorted_keys
 
 PIECE_ROWS, PIECE_CELLS = 1 << 17, 1 << 22

@@ -4,22 +4,19 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 from seqleak.core.errors import InputError, RunError
 from seqleak.core.files import writing
 from seqleak.core.memory import allowed_bytes, memory_budget, resident_bytes, size_text
 from seqleak.core.settings import usable_cores
 from seqleak.engine.database import Database
+from seqleak.position.threads import Part, Value, ordered_map
 
-Part = TypeVar("Part")
-Value = TypeVar("Value")
 Stored: TypeAlias = Callable[[], Value]  # calling it loads the value
 
 OVERHEAD = 250 * 10**6  # libraries that load late, readers' buffers, and freed memory that allocators hold on to
@@ -94,18 +91,10 @@ class Scratch:
 
         The caller's thread only waits, so Ctrl-C reaches it even while a library sorts a giant genome.
         """
-        threads = self.threads if small else min(self.threads, self._pieces_at_once)
-        pool, running = ThreadPoolExecutor(threads), deque[Future[Value]]()
-        try:
-            for part in parts:
-                running.append(pool.submit(function, part))
-                if len(running) > threads:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
-            pool.shutdown()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        if small:
+            return ordered_map(function, parts, self.threads, 2 * self.threads)
+        threads = min(self.threads, self._pieces_at_once)
+        return ordered_map(function, parts, threads, threads)
 
 
 @contextmanager

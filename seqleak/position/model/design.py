@@ -71,10 +71,7 @@ class Matrix:
         block, row = np.empty((self.design.active.shape[1], len(items))), 1
         block[0] = 1
         for term, values in zip(self.design.terms, self.values, strict=True):
-            if term.table is None:
-                block[row] = values[items]
-            else:  # in any mode but "raise", NumPy writes to `out` without a buffer
-                term.table.take(values[items], axis=1, out=block[row : row + term.width], mode="clip")
+            block[row : row + term.width] = term.columns(values[items])
             row += term.width
         return block
 

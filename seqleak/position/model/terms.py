@@ -1,6 +1,7 @@
 """The terms of the position model. A term's columns are never written out: it is a small table, and a code per item."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -19,9 +20,18 @@ class Term:
     values: Column  # codes, which rise with the feature; without a table, numbers that enter linearly
     table: np.ndarray | None = None  # coefficients x codes
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 1 if self.table is None else len(self.table)
+
+    @cached_property
+    def _by_code(self) -> np.ndarray | None:
+        """The table with each code's entries side by side, so that looking one up touches memory once."""
+        return None if self.table is None else self.table.T.copy()
+
+    def columns(self, values: np.ndarray) -> np.ndarray:
+        """Coefficients x items."""
+        return values[None] if self._by_code is None else self._by_code.take(values, axis=0).T
 
 
 def any_term(column: Column, name: str) -> Term:
