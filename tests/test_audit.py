@@ -76,12 +76,8 @@ EDGES = {
 @pytest.mark.parametrize("name", EDGES)
 def test_degenerate_tasks_get_a_strict_report(rng, name):
     rows = EDGES[name](rng)
-    try:
-        report, items = run_audit(task_of(rows))
-    except InputError as error:
-        assert "test" in str(error)
-    else:
-        assert len(items) == len(rows) == sum(json.loads(json.dumps(report, allow_nan=False))["task"]["n"].values())
+    report, items = run_audit(task_of(rows))
+    assert len(items) == len(rows) == sum(json.loads(json.dumps(report, allow_nan=False))["task"]["n"].values())
 
 
 def test_one_check_builds_only_what_it_needs(rng):

@@ -13,7 +13,7 @@ from seqleak.core.settings import SPLITS
 from seqleak.inputs import Task
 from seqleak.inputs.cells import as_string, as_text, with_decimal_points
 from seqleak.inputs.columns.intervals import IntervalFile
-from seqleak.inputs.formats.fasta import LAST_FIELD
+from seqleak.inputs.formats.fasta_headers import LAST_FIELD
 from seqleak.inputs.names import SPLIT_WORDS
 from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.source import Source

@@ -16,7 +16,7 @@ from seqleak.cleaning.layout import Layout
 from seqleak.cleaning.values import check_json, widened
 from seqleak.core.errors import InputError
 from seqleak.inputs.files import open_text, read_line
-from seqleak.inputs.formats.fasta import LAST_FIELD
+from seqleak.inputs.formats.fasta_headers import LAST_FIELD
 from seqleak.inputs.names import EVAL
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import VERBATIM

@@ -40,6 +40,15 @@ def as_string(cells: pl.Series, joiner: str = ";") -> pl.Series:
     raise InputError(f"The column {cells.name!r} holds {cells.dtype}, which cannot be read as text. Name another one.")
 
 
+def is_text(cells: pl.Series) -> bool:
+    """Whether the cells can be read as text, unlike records, tensors and most bytes."""
+    try:
+        as_string(cells)
+    except InputError:
+        return False
+    return True
+
+
 def as_text(cells: pl.Series) -> pl.Series:
     """Trimmed strings, null where a cell is empty. An empty list is a value, and stays."""
     text = as_string(cells)

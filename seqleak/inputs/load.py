@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,19 +12,23 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.core.settings import DEV, TEST, comma_list
 from seqleak.inputs.cells import typed
-from seqleak.inputs.columns.intervals import IntervalFile
-from seqleak.inputs.columns.resolve import resolve_sources, with_coordinates
+from seqleak.inputs.columns.coordinates import with_coordinates
+from seqleak.inputs.columns.intervals import Context, IntervalFile
+from seqleak.inputs.columns.resolve import resolve_sources
 from seqleak.inputs.columns.roles import Flags, holds_splits
 from seqleak.inputs.describe import default_name, took_line
+from seqleak.inputs.folds import SPLIT_NAMES, Folds, choice_needed
 from seqleak.inputs.formats import FORMATS, open_table
-from seqleak.inputs.genome import resolve_genomes
+from seqleak.inputs.formats.one_hot import checked_alphabet
 from seqleak.inputs.genome.cutting import GenomeCuts
 from seqleak.inputs.keywords import recording_keywords
+from seqleak.inputs.genome.files import named_genomes
 from seqleak.inputs.labels import TASK_TYPES
-from seqleak.inputs.layout.discovery import check_one_task
+from seqleak.inputs.layout.containers import as_list
+from seqleak.inputs.layout.discovery import check_files_of_one_task, only_task
 from seqleak.inputs.layout.folders import is_gene_pair_task
-from seqleak.inputs.layout.gather import Input, as_list, gather
-from seqleak.inputs.names import listed
+from seqleak.inputs.layout.gather import Gatherer, Input, with_labels_beside, with_named_labels
+from seqleak.inputs.names import SPLIT_WORDS, listed
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import PLACE
 from seqleak.inputs.task import Task
@@ -42,7 +46,7 @@ def load_task(
     test: Any = None,
     format: str | None = None,
     seq_col: Names = None,
-    label_col: str | None = None,
+    label_col: Names = None,
     split_col: str | None = None,
     id_col: str | None = None,
     coords: str | Path | None = None,
@@ -53,19 +57,29 @@ def load_task(
     task_name: str | None = None,
     task_type: str | None = None,
     where: str | None = None,
-    genome: str | Path | Iterable[str | Path] | None = None,
+    genome: str | Path | Iterable[str | Path] | Mapping[str, str | Path] | None = None,
     genome_registry: str | Path | None = None,
     unsplit: bool = False,
+    test_split: str | int | Iterable[str | int] | None = None,
+    dev_split: str | int | Iterable[str | int] | None = None,
+    flank: int | str | None = None,
+    window: int | str | None = None,
+    assembly_col: str | None = None,
+    labels: Any = None,
+    alphabet: str | None = None,
 ) -> Task:
     """Open a task. The keywords mirror the flags of `seqleak audit`.
 
-    `path`, `data`, `train`, `dev` and `test` each take one input or a list: a file or folder, as PATH or PATH@LABEL, a
-    Polars DataFrame or LazyFrame, or an object with the Arrow stream interface. `unsplit` admits data without a split.
+    `path`, `data`, `train`, `dev` and `test` each take one input or a list: a file or folder, as PATH or PATH@LABEL; a
+    Polars frame, Hugging Face dataset or object with the Arrow stream interface; a dict of columns; a list of sequences
+    or of rows; or a one-hot array. `path` also takes a dict of such inputs by split. `labels` takes what --labels does,
+    or a dict of paths or of the labels themselves. `unsplit` admits data without a split.
     """
     format, task_type = _choice(format, "--format", FORMATS), _choice(task_type, "--task-type", TASK_TYPES)
-    flags = Flags(
-        comma_list(seq_col or ()), label_col, split_col, id_col, group_col, anchor_col, comma_list(distance_cols or ())
-    )
+    folds, context = Folds(_fold_names(test_split), _fold_names(dev_split)), _context(flank, window)
+    label_cols = comma_list(label_col) if isinstance(label_col, str) else tuple(label_col or ())
+    columns = (comma_list(seq_col or ()), label_cols, split_col, id_col, group_col, anchor_col)
+    flags = Flags(*columns, comma_list(distance_cols or ()), assembly_col, folds)
     given = {None: as_list(path) + as_list(data), 0: as_list(train), 1: as_list(dev), 2: as_list(test)}
     values = [value for some in given.values() for value in some]
     if len(values) == 1 and given[None] and isinstance(values[0], str | Path) and is_gene_pair_task(Path(values[0])):
@@ -76,18 +90,30 @@ def load_task(
 
     notes: list[str] = []
     if values:
-        inputs = [found for split, some in given.items() for found in gather(some, split, format, notes)]
+        gatherer = Gatherer(format, checked_alphabet(alphabet), folds, notes)
+        inputs = [found for split, some in given.items() for found in gatherer.inputs(some, split)]
+        if labels is not None:
+            inputs = with_named_labels(inputs, labels)
+        elif not label_cols:
+            inputs = with_labels_beside(inputs, notes)
     elif folder:
         inputs, coords = [Input(open_table(folder / "items.parquet"), split_by_name=TEST)], coords or "none"
     else:
         raise InputError("There is nothing to read. Give a file or a task folder, or --train and --test.")
-    sources = with_coordinates(resolve_sources(inputs, flags, where, task_type, notes), coords or "auto", notes)
+    if not inputs:
+        folds.check_found([])
+    check_files_of_one_task(inputs)
+    sources = resolve_sources(inputs, flags, where, task_type, notes)
+    sources = with_coordinates(sources, coords or "auto", context, notes)
     if not folder:
         _check_has_items(sources[0], flags)
+    _check_folds(inputs, sources, unsplit, notes)
     _check_splits(sources, unsplit)
-    chosen = check_one_task(inputs, sources)
+    chosen = only_task(sources)
     name = task_name or (chosen if where else None) or default_name(values or [folder])
-    cuts = GenomeCuts(resolve_genomes(genome, genome_registry)) if genome and _only_intervals(sources[0]) else None
+    cuts = GenomeCuts(named_genomes(genome, genome_registry)) if genome and _only_intervals(sources[0]) else None
+    if cuts and sources[0].roles.variant and not context:
+        raise InputError("To cut variants from --genome, give --window N: the number of bases that the model reads.")
     return _task(name, sources, notes, cuts, folder, task_type, where)
 
 
@@ -99,12 +125,12 @@ def load_reference(name: str, files: Any = None) -> Task:
             raise InputError(f"--reference needs NAME=FILE[,FILE], not {name + is_named + files!r}.")
     values = list(comma_list(files)) if isinstance(files, str) and not os.path.exists(files) else as_list(files)
     notes: list[str] = []
-    inputs = list(gather(values, None, "auto", notes))
+    inputs = list(Gatherer(notes=notes).inputs(values, None))
     if not inputs:
         raise InputError(f"The reference {name} has no files.")
     if len(inputs) == 1:
         inputs = [replace(inputs[0], split_by_name=None)]
-    sources = resolve_sources(inputs, Flags(label_col="none"), None, "auto", notes)
+    sources = resolve_sources(inputs, Flags(label_col=("none",)), None, "auto", notes)
     if not sources[0].roles.sequences:
         raise InputError(f"The reference {name} has no sequences: no column of {sources[0].table.name} holds DNA.")
     if not all(map(_names_splits, sources)):
@@ -135,7 +161,9 @@ def _task(
     where: str | None = None,
 ) -> Task:
     first = sources[0]
-    others = [*(cuts.genomes if cuts else ())]
+    others = list(dict.fromkeys(genome.path for genome in (cuts.genomes if cuts else ())))
+    label_files = (source.table.label_file for source in sources)
+    others += dict.fromkeys(table.path for table in label_files if table and table.path)
     if isinstance(first.coords, IntervalFile) and first.coords.table.path:
         others.append(first.coords.table.path)
     if task_dir:
@@ -159,6 +187,7 @@ def _task(
         notes=tuple(dict.fromkeys(notes)),
         sources=tuple(sources),
         where=where,
+        assembly_column=first.roles.assembly,
         _other_files=tuple(others),
         _cuts=cuts,
         _prefix_chroms=prefix_chroms,
@@ -169,6 +198,22 @@ def _choice(value: str | None, flag: str, choices: tuple[str, ...]) -> str:
     if (chosen := (value or "auto").lower()) not in choices:
         raise InputError(f"{flag} must be one of {', '.join(choices)}, not {value!r}.")
     return chosen
+
+
+def _fold_names(names: Any) -> tuple[str, ...]:
+    return () if names is None else comma_list(names if isinstance(names, Iterable) else [names])
+
+
+def _context(flank: int | str | None, window: int | str | None) -> Context:
+    def bases(value: int | str | None, flag: str, least: int) -> int | None:
+        digits = re.sub(r"[,_](?=[0-9]{3}(?![0-9]))", "", str(value).strip())
+        if value is not None and not (re.fullmatch("[0-9]{1,10}", digits) and int(digits) >= least):
+            raise InputError(f"{flag} needs a whole number of bases, at least {least}, not {value!r}.")
+        return None if value is None else int(digits)
+
+    if flank is not None and window is not None:
+        raise InputError("Give --flank or --window, not both.")
+    return Context(bases(flank, "--flank", 0), bases(window, "--window", 1))
 
 
 def _has_split(source: Source) -> bool:
@@ -195,6 +240,22 @@ def _check_has_items(source: Source, flags: Flags) -> None:
         f"{table.name} has no sequences: no column holds DNA, and there are no coordinates.{hint} "
         f"Its columns are {listed((repr(name[:40]) for name in table.columns), 30)}; name one with --seq-col."
     )
+
+
+def _check_folds(inputs: list[Input], sources: list[Source], unsplit: bool, notes: list[str]) -> None:
+    """Refuse folds that were named but are absent, and folds of which none was chosen."""
+    if folds := sources[0].folds:
+        by_column = [source for source in sources if source.split is None and source.roles.split]
+        values = {value for source in by_column for value in source.distinct(source.roles.split or "")}
+        by_file = {given.fold or SPLIT_NAMES[given.whole_split] for given in inputs if given.whole_split is not None}
+        folds.check_found(values | by_file)
+        if demoted := sorted(value for value in values if SPLIT_WORDS.get(value.lower()) and not folds.split_of(value)):
+            notes.append(f"The rows of {listed(demoted)} count as train. --where can leave them out.")
+    elif not unsplit and not any(map(_has_split, sources)):
+        if names := [given.fold for given in inputs if given.fold]:
+            raise choice_needed("The input", names)
+        if values := {value for s in sources if s.roles.fold for value in s.distinct(s.roles.fold)}:
+            raise choice_needed(sources[0].table.name, values)
 
 
 def _check_splits(sources: list[Source], unsplit: bool) -> None:

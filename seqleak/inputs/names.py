@@ -5,18 +5,31 @@ from collections.abc import Iterable, Sequence
 
 from seqleak.core.settings import DEV, TEST, TRAIN
 
-COLUMN_NAMES = {  # in order of preference
-    "sequence": ("sequence", "sequences", "seq", "dna", "dna_sequence", "text"),
-    "label": ("label", "labels", "target", "class", "y"),
-    "split": ("split", "set", "subset", "partition"),
+# The names of each role, by rank. Two columns of one rank cannot be told apart by their names.
+_RANKED_NAMES = {
+    "sequence": ("sequence", "sequences seq dna dna_sequence", "text"),
+    "label": ("label", "labels", "target class y"),
+    "split": ("split", "set subset partition"),
     "id": ("id", "name", "seq_id", "item_id"),
-    "chrom": ("chrom", "chr", "chromosome", "region", "seqname", "contig"),
+    "chrom": ("chrom", "chr chromosome seqnames seqname", "contig", "region"),
     "start": ("start", "chromstart"),
     "end": ("end", "chromend"),
     "strand": ("strand",),
     "task": ("task",),
+    "fold": ("fold", "folds cv_fold kfold fold_id"),
+    "assembly": ("assembly", "genome_assembly genome_build", "genome", "species organism"),
+    "pos": ("pos", "position"),
+    "ref": ("ref", "ref_allele reference reference_allele"),
+    "alt": ("alt", "alt_allele alternate alternative alternate_allele alternative_allele"),
 }
-KNOWN_COLUMNS = frozenset(name for names in COLUMN_NAMES.values() for name in names)
+_RANKS = {
+    role: {name: rank for rank, names in enumerate(ranks) for name in names.split()}
+    for role, ranks in _RANKED_NAMES.items()
+}
+# The names that mark a row as a header. The others are values too often.
+KNOWN_COLUMNS = frozenset(
+    name for role, names in _RANKS.items() if role not in ("fold", "assembly", "pos", "ref", "alt") for name in names
+)
 
 EVAL = 3  # test, or dev when there is also a test split
 SPLIT_WORDS = {
@@ -31,13 +44,19 @@ _SPLIT_WORD = re.compile(
     r"(?:(?![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
 )
 FOLD_NAME = re.compile(r"(?i)(fold|cv|rep|seed)[-_ ]?[0-9]+")
+NUMBERED_FOLD = r"(?i)(?:fold|cv)[-_ ]?[0-9]+"
+CLASS_NAME = re.compile(r"(?i)(pos|neg)((i|a)tives?)?")
 
 COMPRESSIONS = ("gz", "bgz", "bz2", "xz", "zst")
 EXTENSIONS = {  # None: told by the first lines
     **dict.fromkeys(("parquet", "pq"), "parquet"),
     **dict.fromkeys(("arrow", "arrows", "feather", "ipc"), "arrow"),
     **dict.fromkeys(("jsonl", "ndjson", "json"), "jsonl"),
-    **dict.fromkeys(("bed", "narrowpeak"), "bed"),
+    **dict.fromkeys(("bed", "narrowpeak", "broadpeak"), "bed"),
+    **dict.fromkeys(("fastq", "fq"), "fastq"),
+    **dict.fromkeys(("npy", "npz"), "npy"),
+    **dict.fromkeys(("h5", "hdf5"), "hdf5"),
+    "vcf": "vcf",
     "xlsx": "xlsx",
     **dict.fromkeys(("csv", "tsv", "tab", "txt", "data", "seq", "fa", "fasta", "fna", "fas", "ffn"), None),
 }
@@ -49,9 +68,14 @@ def plain_name(column: str) -> str:
 
 def columns_named(role: str, columns: Iterable[str]) -> list[str]:
     """The columns that have one of a role's names, best first."""
-    names = COLUMN_NAMES[role]
-    found = [column for column in columns if plain_name(column) in names]
-    return sorted(found, key=lambda column: (names.index(plain_name(column)), column not in names))
+    ranks = _RANKS[role]
+    found = [column for column in columns if plain_name(column) in ranks]
+    return sorted(found, key=lambda column: (name_rank(role, column), list(ranks).index(plain_name(column))))
+
+
+def name_rank(role: str, column: str) -> tuple[int, bool]:
+    """Smaller is better. The name as we spell it outranks the same in capitals."""
+    return _RANKS[role][plain_name(column)], column != plain_name(column) and plain_name(column) == role
 
 
 def stem_and_extension(file_name: str) -> tuple[str, str]:
@@ -68,6 +92,11 @@ def split_in_name(name: str) -> tuple[int | None, str]:
     if len(splits) != 1:
         return None, name
     return splits.pop(), "_".join(part for piece in _SPLIT_WORD.split(name)[::2] if (part := piece.strip("-_. ")))
+
+
+def split_word(name: str) -> str:
+    """The first word in a name that stands for a split."""
+    return str(_SPLIT_WORD.findall(name)[0]).lower()
 
 
 def distinctive_parts(names: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from seqleak.inputs.cells import BadCell, as_string, refuse
+from seqleak.inputs.cells import BadCell, as_string, is_text, refuse
 from seqleak.inputs.files import MAX_BASES, TOO_LONG
 
 _LETTERS = r"ACGTUNRYSWKMBDHVXacgtunryswkmbdhvx.\-"
@@ -23,7 +23,8 @@ def holds_dna(cells: pl.Series) -> bool:
     if cells.dtype not in (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.List(pl.String)):
         return False
     filled = cells.drop_nulls()
-    texts = [text for text in as_string(filled.gather_every(len(filled) // 50 + 1), "") if text.strip()]
+    some = filled.gather_every(len(filled) // 50 + 1)
+    texts = [text for text in as_string(some, "") if text.strip()] if is_text(some) else []
     return 2 * sum(map(looks_like_dna, texts)) > len(texts)
 
 

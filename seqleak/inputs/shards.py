@@ -10,6 +10,7 @@ import polars as pl
 
 from seqleak.core.settings import DEV, TEST
 from seqleak.dna.sequences import batch_bounds
+from seqleak.inputs.columns.intervals import LISTED_END, LISTED_START, REFERENCE_ALLELE
 from seqleak.inputs.files import BLOCK
 from seqleak.inputs.genome.cutting import Excerpt
 from seqleak.inputs.labels import ClassCounter
@@ -45,9 +46,10 @@ class Shard:
     def paths(self) -> tuple[Path, ...] | None:
         """What another process must see to read this shard; None if only this one can."""
         sources = [self.source, *(self.eval_split.sources if self.source.split in (None, EVAL) else ())]
-        if any(source.table.path is None for source in sources):
+        tables = [table for source in sources for table in (source.table, source.table.label_file) if table]
+        if any(table.path is None for table in tables):
             return None
-        paths = [source.table.location for source in sources]
+        paths = [table.location for table in tables]
         return tuple(dict.fromkeys(paths + ([self.excerpt.bases, self.excerpt.index] if self.excerpt else [])))
 
     def batches(self, classes: ClassCounter | None = None) -> Iterator[pl.DataFrame]:
@@ -58,7 +60,8 @@ class Shard:
             for rows in batch_bounds(self._sizes(frame), BATCH_BASES):
                 batch = frame[rows]
                 if self.excerpt:
-                    batch = batch.insert_column(3, self.excerpt.sequences(batch).alias("sequence_0"))
+                    batch = self.excerpt.with_sequences(batch)
+                batch = batch.drop(LISTED_START, LISTED_END, REFERENCE_ALLELE, strict=False)
                 if self.prefix_chroms:
                     batch = batch.with_columns(pl.col("chrom").str.replace("^(?i:chr)?", "chr"))
                 yield batch

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -11,7 +11,9 @@ from seqleak.inputs.cells import BadCell, as_integers, as_numbers, as_text, with
 from seqleak.inputs.columns import intervals
 from seqleak.inputs.columns.roles import Roles
 from seqleak.inputs.columns.where import Condition
-from seqleak.inputs.names import EVAL, SPLIT_WORDS, listed
+from seqleak.inputs.folds import Folds
+from seqleak.inputs.labels.columns import LabelColumns
+from seqleak.inputs.names import EVAL, listed
 from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.table import PLACE, Table
 
@@ -25,6 +27,14 @@ class Source:
     condition: Condition | None = None
     decimal_labels: bool = False  # whether a comma in a label is a decimal comma
     coords: str | intervals.IntervalFile | None = None  # "columns", "ids" or a file
+    closed_from: int | None = None  # if the intervals hold their ends: whether they count from 0 or 1
+    context: intervals.Context = field(default_factory=intervals.Context)
+    folds: Folds = field(default_factory=Folds)
+    label_columns: LabelColumns | None = None  # how `roles.labels` make one label
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.label is not None or bool(self.roles.label_columns)
 
     def frames(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """The rows that meet the condition."""
@@ -43,9 +53,9 @@ class Source:
         return pl.concat(parts).unique(maintain_order=True).to_list() if parts else []
 
     def intervals(self) -> Iterator[pl.DataFrame]:
-        for frame in self.frames([name for name in self.roles.columns() if name not in self.roles.sequences]):
+        for frame in self.frames(self.roles.placing_columns()):
             with self._locating(frame):
-                found = pl.DataFrame(self._intervals(frame))
+                found = self._intervals(frame)
             yield found
 
     def items(self, eval_split: Callable[[], int]) -> Iterator[pl.DataFrame]:
@@ -65,13 +75,17 @@ class Source:
                 else as_text(frame[column])
             )
 
-        labels = text(roles.label, self.label)
+        labels = (
+            self.label_columns.labels(frame, roles.labels, comma)
+            if self.label_columns
+            else text(roles.label, self.label)
+        )
         columns = [
             self._splits(frame, eval_split).alias("split"),
             text(roles.id).alias("id"),
             (with_decimal_points(labels) if self.decimal_labels else labels).alias("label"),
             *(clean_sequences(frame[name]).alias(f"sequence_{i}") for i, name in enumerate(roles.sequences)),
-            *self._intervals(frame),
+            *(self._intervals(frame) if self.coords else ()),
         ]
         if roles.group is not None:
             columns.append(text(roles.group).alias("group"))
@@ -85,29 +99,45 @@ class Source:
         if self.split is not None or self.roles.split is None:
             return pl.repeat(eval_split() if self.split == EVAL else self.split, len(frame), dtype=pl.Int8, eager=True)
         words = as_text(frame[self.roles.split]).fill_null("")
-        codes = {word: SPLIT_WORDS.get(word.lower()) for word in words.unique()}
+        codes = {word: self.folds.split_of(word) for word in words.unique()}
         if unknown := sorted(word for word, code in codes.items() if code is None):
             raise BadCell(
                 self.roles.split,
                 words.is_in(unknown).arg_true()[0],
                 f"{listed(repr(word[:40]) if word else 'an empty cell' for word in unknown)} is not train, dev or "
-                "test. Rename it, leave its rows out with --where, or give another --split-col (or none).",
+                "test. Say which is held out with --test-split and --dev-split, leave its rows out with --where, or "
+                "give another --split-col (or none).",
             )
         codes = {word: eval_split() if code == EVAL else code for word, code in codes.items()}
         return words.replace_strict(codes, return_dtype=pl.Int8)
 
-    def _intervals(self, frame: pl.DataFrame) -> list[pl.Series]:
-        if self.coords is None:
-            return []
+    def listed_intervals(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """With the numbers that the input has, but for variants, whose positions count from 0 here."""
+        roles = self.roles
         if self.coords == "columns":
-            return intervals.from_columns(frame, self.roles.interval, self.roles.strand)
-        ids = as_text(frame[self.roles.id or ""])
-        return intervals.from_ids(ids) if isinstance(self.coords, str) else self.coords.look_up(ids)
+            read = intervals.from_variants if roles.variant else intervals.from_columns
+            return pl.DataFrame(read(frame, roles.coordinates, roles.strand))
+        ids = as_text(frame[roles.id or ""])
+        return pl.DataFrame(
+            self.coords.look_up(ids) if isinstance(self.coords, intervals.IntervalFile) else intervals.from_ids(ids)
+        )
+
+    def _intervals(self, frame: pl.DataFrame) -> pl.DataFrame:
+        found, roles = self.listed_intervals(frame), self.roles
+        if self.closed_from is not None:
+            found = found.with_columns(pl.col("start") - self.closed_from, pl.col("end") + 1 - self.closed_from)
+        if roles.assembly is not None:
+            found = found.with_columns(intervals.assembly_names(frame[roles.assembly]))
+        centres = None
+        if self.coords == "columns" and self.context.window is not None:
+            centres = intervals.summits(frame[roles.summit], found) if roles.summit else None
+            centres = found["start"] if roles.variant else centres
+        return self.context.around(found, centres)
 
     @contextmanager
     def _locating(self, frame: pl.DataFrame) -> Iterator[None]:
         try:
             yield
         except BadCell as bad:
-            column = f", column {bad.column!r}" if self.table.format not in ("fasta", "list", "files") else ""
+            column = f", column {bad.column!r}" if self.table.format not in ("fasta", "fastq", "list", "files") else ""
             raise InputError(f"{self.table.locate(frame[PLACE][bad.row])}{column}: {bad.problem}") from None

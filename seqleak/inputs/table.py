@@ -16,14 +16,14 @@ PLACE = "__seqleak_place__"  # the column that numbers rows for messages
 # request, and a sheet with mixed columns gives JSON. Null where there is no such text.
 VERBATIM = "__seqleak_verbatim__"
 SAMPLE_ROWS = 2000
-_WITH_VERBATIM = ("csv", "tsv", "bed", "list", "jsonl", "xlsx")
+_WITH_VERBATIM = ("csv", "tsv", "bed", "list", "jsonl", "xlsx", "vcf")
 Reader = Callable[[Sequence[str]], Iterator[pl.DataFrame]]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     path: Path | None  # None for a frame
-    format: str  # csv, tsv, bed, list, fasta, parquet, arrow, jsonl, xlsx, files (one per item) or frame
+    format: str  # one of --format's, or files (one per item) or frame
     columns: tuple[str, ...]
     reader: Reader = field(repr=False)  # bounded frames with at least the columns asked for
     separator: str | None = None  # of csv, tsv and bed
@@ -33,6 +33,9 @@ class Table:
     unit: str = "row"  # what PLACE counts
     members: tuple[str, ...] = field(default=(), repr=False)  # the files, when the path is a folder of items
     notes: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()  # those that the input itself declares to be labels
+    label_file: "Table | None" = None  # where they come from, if not from this table's own file
+    alphabet: str | None = None  # of sequences that were one-hot
     constants: Mapping[str, str | None] = field(default_factory=dict)  # columns that the reader does not give
     # Runs of rows that can be read by themselves: the number of the first row, and the reader.
     runs: tuple[tuple[int, Reader], ...] = field(default=(), repr=False)
@@ -66,7 +69,12 @@ class Table:
     @property
     def is_text(self) -> bool:
         """Whether every column is a string, whatever it holds."""
-        return self.format not in ("parquet", "arrow", "jsonl", "xlsx", "frame")
+        return self.format not in ("parquet", "arrow", "jsonl", "xlsx", "frame", "npy", "hdf5")
+
+    @property
+    def is_records(self) -> bool:
+        """Whether the columns are `header`, `sequence`, and what the headers hold."""
+        return self.format in ("fasta", "fastq")
 
     def files(self, absolute: bool = False) -> list[str]:
         if self.path is None:
@@ -76,8 +84,9 @@ class Table:
 
     def frames(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         """The rows in order, in frames that are never empty, each with the column PLACE."""
-        wanted = [name for name in self.columns if columns is None or name in columns] or list(self.columns[:1])
-        wanted += [VERBATIM] * (VERBATIM in (columns or ()) and self.format in _WITH_VERBATIM)
+        asked = set(self.columns if columns is None else columns)
+        wanted = [name for name in self.columns if name in asked] or list(self.columns[:1])
+        wanted += [VERBATIM] * (VERBATIM in asked and self.format in _WITH_VERBATIM)
         if not self.members:  # for many small files, one look at the end must do
             self.check_unchanged()
         first = self.first_row
@@ -88,7 +97,7 @@ class Table:
                         frame = frame.with_row_index(PLACE, first)
                     first += len(frame)
                     if len(frame):
-                        yield pl.DataFrame({name: frame[name] for name in (*wanted, PLACE)})
+                        yield frame[[*wanted, PLACE]]
         except InputError:
             self.check_unchanged()
             raise

@@ -11,7 +11,7 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.core.settings import SPLITS
 from seqleak.inputs.files import sha256
-from seqleak.inputs.formats.fasta import LAST_FIELD
+from seqleak.inputs.formats.fasta_headers import LAST_FIELD
 from seqleak.inputs.genome.cutting import GenomeCuts
 from seqleak.inputs.labels import ClassCounter
 from seqleak.inputs.names import EVAL, listed
@@ -38,6 +38,7 @@ class Task:
     notes: tuple[str, ...]
     sources: tuple[Source, ...] = field(repr=False)
     where: str | None = None
+    assembly_column: str | None = None
     _other_files: tuple[Path, ...] = field(default=(), repr=False)  # read too, but without items of their own
     _cuts: GenomeCuts | None = field(default=None, repr=False)
     _prefix_chroms: bool = field(default=False, repr=False)  # whether only some chromosome names start with chr
@@ -62,7 +63,7 @@ class Task:
     def describe_columns(self) -> dict[str, list[str]]:
         """The names that the inputs have for the label and the id."""
         return {
-            "label": list(dict.fromkeys(source.roles.label for source in self.sources if source.roles.label)),
+            "label": list(dict.fromkeys(name for source in self.sources for name in source.roles.label_columns)),
             "id": list(dict.fromkeys(source.roles.id for source in self.sources if source.roles.id)),
         }
 
@@ -84,13 +85,15 @@ class Task:
     def check_unchanged(self) -> None:
         """Raise if an input was written to since it was opened, as results and checksums would then not match it."""
         for source in self.sources:
-            source.table.check_unchanged()
+            for table in filter(None, (source.table, source.table.label_file)):
+                table.check_unchanged()
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The items in input order, a few Mb of bases at a time.
 
         Columns: `split` (Int8, null without a split), `id`, `label` (as written), `sequence_0` and so on; then, where
-        the task has them, `chrom`, `start`, `end`, `strand` (+, - or null), `group`, `anchor`, `distance_0` and so on.
+        the task has them, `chrom`, `start`, `end`, `strand` (+, - or null), `assembly` (in lower case), `group`,
+        `anchor`, `distance_0` and so on. The intervals are those after --flank or --window.
         """
         empty, classes = True, ClassCounter(self.task_type, self.label_origin)
         for shard in self.shards(None):

@@ -69,5 +69,5 @@ def refusal(items):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Cut files every few lines, so that every kind of line meets the edge of a block."""
-    for name in ("delimited", "fasta", "json_lines", "columnar", "item_files"):
+    for name in ("delimited", "lines", "arrays", "fasta", "json_lines", "columnar", "item_files"):
         monkeypatch.setattr(f"seqleak.inputs.formats.{name}.BLOCK", 700)

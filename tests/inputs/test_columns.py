@@ -30,7 +30,7 @@ def test_a_test_file_without_labels_does_not_borrow_another_column(frame, items)
 
 def test_elements_are_matched_by_name(frame, items):
     pairs = frame.select(guide="sequence", target=pl.col("sequence").str.reverse(), y="label")
-    found = items(train=pairs, test=pairs.select("y", "target", "guide"))
+    found = items(train=pairs, test=pairs.select("y", TARGET="target", Guide="guide"))
     assert found["sequence_1"].to_list() == pairs["target"].to_list() * 2
 
 
@@ -56,6 +56,7 @@ def test_unsplit_data(frame, items, refusal):
         ("n >= 10 AND n < 20.5", lambda n: 10 <= n <= 20),
         ("end - n = 0 and split <> 'the end'", lambda n: n == 5),
         ("case when n < 3 then true else false end", lambda n: n < 3),
+        ("(n > 3) & (n < 9) or n between 20 and 21", lambda n: 3 < n < 9 or n in (20, 21)),
         ("N in (3, 40)", lambda n: n in (3, 40)),
         ("n = '7' or label = 0", lambda n: n == 7 or n % 2 == 0),
         ("\"is odd\" and split <> 'dev'", lambda n: n % 2 and not 30 <= n < 40),
@@ -77,6 +78,11 @@ def test_where(where, keep, name, frame, rows, items):
         ("sequence", "true or false"),
         ("split > 3", "cannot be applied"),
         ("label > avg(label)", "each row by itself"),
+        ("0 < label < 2", "AND or OR"),
+        ("label > 0 & label < 2", "AND or OR"),
+        ("label = 0 | 1", "AND or OR"),
+        ("label = 0 or 1", "--where"),
+        ("label > 10k", "ends in 'k'"),
         ("label = 5", "No rows meet"),
     ],
 )

@@ -41,6 +41,19 @@ def test_bed(put, items):
     assert items(test=put("t.txt", "chr1\t1\t5\n") + "@1").row(0) == (2, None, "1", "chr1", 1, 5, None)
 
 
+@pytest.mark.parametrize("name", ["t.bed", "t.txt"])
+@pytest.mark.parametrize("gap", ["\t", " ", "   ", " \t"])
+@pytest.mark.parametrize("head", ["", "#chrom start end name score\n"])
+def test_bed_as_the_specification_allows(name, gap, head, put, items, small_blocks):
+    if head and name == "t.txt":
+        name = "t.bed.gz"
+    lines = [f"{'X' if i == 0 else 1} {i}00 {i}50 . 0 ".replace(" ", gap) for i in range(60)]
+    lines[20:20] = ["#1 1 2 . 0", "", "track name=more", "browser hide all"]
+    text = (head + "\r\n".join(lines)).encode()
+    found = items(test=put(name, gzip.compress(text) if "gz" in name else text))
+    assert (found["start"].to_list(), found["chrom"][0], found["label"].count()) == (list(range(0, 6000, 100)), "X", 0)
+
+
 @pytest.mark.parametrize(
     ("cells", "cause"), [("9,5", "before the start"), ("-5,5", "negative"), ("1.5,5", "whole"), (",5", "empty")]
 )

@@ -74,6 +74,16 @@ ORDINARY = {
     "json.txt": lambda r: "\n".join(map(json.dumps, r)),
     "t.fa": fasta,
     "windows.txt": lambda r: "\ufeff; a comment\n" + fasta(r).replace("\n>", "\n\n>").replace("\n", " \r\n"),
+    "units.csv": lambda r: table(r, "sequence,label,split\nnt,(0 or 1),"),
+    "stray quotes.tsv": lambda r: (
+        table(r, "sequence,label,split,note", "{sequence},{label},{split},x")
+        .replace("n,x", 'n,"putative', 1)
+        .replace("v,x", 'v,3" end', 1)
+        .replace(",", "\t")
+    ),
+    "not a number.jsonl": lambda r: "".join(json.dumps(row | {"p": float("nan"), "q": "NaN"}) + "\n" for row in r),
+    "splits.json": lambda r: json.dumps({s: [x for x in r if x["split"] == s] for s in ("train", "dev", "test")}),
+    "reads.txt": lambda r: table(r, "", "@r{i} class:{label} split:{split}\n{sequence}\n+\n" + "@" * 50),
     "pipes.fa": lambda r: fasta(r, ">s{i}|{label}|{split}"),
     "joined tokens.fa": lambda r: fasta(r, ">s{i};Label={label};split={split};"),
 }
@@ -103,7 +113,15 @@ BROKEN = {
     "text.parquet": (table, "cannot be read"),
     "text.arrow": (table, "cannot be read"),
     "text.xlsx": (table, "cannot be read"),
-    "array.json": (lambda r: json.dumps(r, indent=1), "line 1: JSON Lines"),
+    "cut.json": (lambda r: json.dumps(r, indent=1)[:-9], "not valid JSON"),
+    "cut.fastq": (lambda r: "@a split=test\nACGT\n+\nIIII\n@b\nACGT\n", "line 5: the last record is cut short"),
+    "wrapped.fastq": (lambda r: "@a\nAC\nGT\n+\nII\nII\n", "four lines"),
+    "short.bed": (lambda r: "chr1\t1\t5\ttest\nchr1\t1\n", "line 2"),
+    "spaces.vcf": (lambda r: "#CHROM POS\n1 5 . A C\n", "line 2: each record of this VCF"),
+    "two quotes.csv": (
+        lambda r: table(r).replace(",dev\n", ',"dev\n', 1).replace(",test\n", ',test"\n', 1),
+        "line 32: a quote opens, and takes the next rows",
+    ),
     "splits.csv": (lambda r: table(r).replace(",dev", ",holdout"), "line 32, column 'split': 'holdout'"),
     "unsplit.csv": (lambda r: table(r, "sequence,label", "{sequence},{label}"), "seqleak split"),
     "two labels.csv": (lambda r: table(r, "seq,a,b,split", "{sequence},{label},{label},{split}"), "--label-col"),
@@ -158,6 +176,11 @@ def test_fasta_headers(rows, put, items):
     plain = items(test=put("c.fa", fasta(rows, "> 00{i} gi|{i}")))
     assert (plain["id"][7], plain["label"].count()) == ("007", 0)
     assert items(test=put("d.fa", '>a label="two words"\n>b label=x\nACGT'))["label"].to_list() == ["two words", "x"]
+
+
+def test_fastq_with_an_empty_read(put, items):
+    put("t.fq", "@a\nAC\n+a\n+@\n@b\n\n+\n\n@c\nG\n+\n@\n@d\nT\n+\n+\n\n")
+    assert items(test="t.fq").select("id", "sequence_0").rows() == [("a", "AC"), ("b", ""), ("c", "G"), ("d", "T")]
 
 
 def test_format_overrides_the_name(rows, put, reads_back, refusal):

@@ -1,19 +1,18 @@
 """Which column is what: as the flags say, else by name, else by what a sample of rows holds."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.cells import as_text
-from seqleak.inputs.formats.fasta import LAST_FIELD
-from seqleak.inputs.names import SPLIT_WORDS, columns_named, listed, plain_name
+from seqleak.inputs.cells import as_text, is_text
+from seqleak.inputs.columns.guessing import best_named, only_one
+from seqleak.inputs.columns.intervals import has_interval
+from seqleak.inputs.folds import Folds
+from seqleak.inputs.names import NUMBERED_FOLD, SPLIT_WORDS, columns_named, listed, plain_name
 from seqleak.inputs.sequences import holds_dna
 from seqleak.inputs.table import Table
-
-_INDEX_NAME = re.compile(r"|index|idx|row|level_0|unnamed:_[0-9]+|__index_level_[0-9]+__|\.\.\.[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -21,12 +20,14 @@ class Flags:
     """The columns that the user named."""
 
     seq_col: tuple[str, ...] = ()
-    label_col: str | None = None
+    label_col: tuple[str, ...] = ()
     split_col: str | None = None
     id_col: str | None = None
     group_col: str | None = None
     anchor_col: str | None = None
     distance_cols: tuple[str, ...] = ()
+    assembly_col: str | None = None
+    folds: Folds = field(default_factory=Folds)
 
 
 @dataclass(frozen=True)
@@ -43,10 +44,28 @@ class Roles:
     anchor: str | None = None
     distances: tuple[str, ...] = ()
     task: str | None = None
+    labels: tuple[str, ...] = ()  # one column per class or target; then `label` is None
+    fold: str | None = None  # a column of folds, of which none was chosen
+    variant: tuple[str, ...] = ()  # chrom, pos, ref, alt
+    summit: str | None = None  # counted from the start
+    assembly: str | None = None
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        return self.interval or self.variant
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return self.labels if self.label is None else (self.label,)
 
     def columns(self) -> list[str]:
-        single = (self.label, self.split, self.id, self.strand, self.group, self.anchor, self.task)
-        return [*self.sequences, *self.interval, *self.distances, *(name for name in single if name is not None)]
+        single = (self.label, self.split, self.id, self.group, self.anchor, self.task)
+        named = (name for name in single if name is not None)
+        return [*self.sequences, *self.labels, *self.distances, *self.placing_columns(), *named]
+
+    def placing_columns(self) -> list[str]:
+        single = (self.id, self.strand, self.summit, self.assembly)
+        return [*self.coordinates, *(name for name in single if name is not None)]
 
 
 def find_column(columns: Sequence[str], name: str) -> str | None:
@@ -65,33 +84,49 @@ def require_column(table: Table, name: str, flag: str) -> str:
 
 def find_roles(table: Table, sample: pl.DataFrame, flags: Flags) -> Roles:
     """Every role but the label, which depends on the other files of the task too."""
-    sequences = tuple(require_column(table, name, "--seq-col") for name in _unsplit(table, flags.seq_col))
-    sequences = sequences or _sequence_columns(sample, flags)
-    claimed = [find_column(table.columns, name) for name in (flags.label_col, flags.split_col, flags.id_col) if name]
-    free = [name for name in table.columns if name not in (*sequences, *claimed)]
 
-    def named(role: str) -> str | None:
-        return next(iter(columns_named(role, free)), None)
+    def chosen(name: str | None, flag: str, otherwise: Callable[[], str | None] = lambda: None) -> str | None:
+        return otherwise() if name is None else None if is_none(table, name) else require_column(table, name, flag)
 
-    def chosen(name: str | None, flag: str, otherwise: str | None = None) -> str | None:
-        return otherwise if name is None else None if is_none(table, name) else require_column(table, name, flag)
-
-    splits = columns_named("split", free) if table.has_header else []
-    worded = [name for name in (splits if table.has_header else free) if holds_splits(sample[name])]
-    interval = tuple(name for role in ("chrom", "start", "end") if (name := named(role)))
-    group = chosen(flags.group_col, "--group-col")
+    # A column of chromosomes or species may also be the split.
+    claimed = {find_column(table.columns, name) for name in (*flags.label_col[:1], flags.id_col) if name}
+    free = [name for name in table.columns if name not in claimed and name not in table.label_columns[:1]]
+    interval = _all_named(table, sample, ("chrom", "start", "end"), free)
+    variant = _variant_columns(table, sample, free)
+    if len(flags.seq_col) == 1 and is_none(table, flags.seq_col[0]):
+        sequences: tuple[str, ...] = ()
+    elif flags.seq_col:
+        sequences = tuple(require_column(table, name, "--seq-col") for name in unsplit_names(table, flags.seq_col))
+    else:
+        sequences = () if table.format == "vcf" else _sequence_columns(table, sample, flags, variant)
+    free = [name for name in free if name not in sequences]
+    split = chosen(flags.split_col, "--split-col", lambda: _split_column(table, sample, free, flags.folds))
+    folded = split is not None and not flags.folds and are_folds(sample[split], or_numbers=True)
+    unsplit = [name for name in free if name != split]
+    group, task = chosen(flags.group_col, "--group-col"), next(iter(columns_named("task", unsplit)), None)
+    assemblies = [name for name in columns_named("assembly", table.columns) if _can_name_assemblies(sample[name])]
     return Roles(
         sequences=sequences,
-        split=chosen(flags.split_col, "--split-col", next(iter(worded + splits), None)),
-        id=chosen(flags.id_col, "--id-col", named("id") if table.has_header else _unnamed_id(sample, free, interval)),
-        interval=interval if len(interval) == 3 else (),
-        strand=named("strand"),
+        split=None if folded else split,
+        fold=split if folded else None,
+        id=chosen(flags.id_col, "--id-col", lambda: _id_column(table, sample, unsplit, interval)),
+        interval=interval,
+        variant=() if interval else variant,
+        strand=best_named(table, sample, "strand", free),
+        summit="peak" if interval and {"signalValue", "peak"} <= set(free) else None,
+        assembly=chosen(
+            flags.assembly_col,
+            "--assembly-col",
+            lambda: (
+                best_named(table, sample, "assembly", assemblies) if _has_places(sample, interval or variant) else None
+            ),
+        ),
         group=group,
         anchor=chosen(flags.anchor_col, "--anchor-col"),
         distances=tuple(
-            require_column(table, name, "--distance-cols") for name in _unsplit(table, flags.distance_cols)
+            require_column(table, name, "--distance-cols") for name in unsplit_names(table, flags.distance_cols)
         ),
-        task=named("task") if named("task") != group else None,
+        task=task if task != group else None,
     )
 
 
@@ -99,91 +134,92 @@ def is_none(table: Table, name: str) -> bool:
     return name.lower() == "none" and name not in table.columns
 
 
-def _unsplit(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
+def unsplit_names(table: Table, names: tuple[str, ...]) -> tuple[str, ...]:
     """The names of a comma list, unless together they are the name of one column."""
     whole = [joined for comma in (",", ", ") if names and (joined := comma.join(names)) in table.columns]
     return tuple(whole[:1]) or tuple(dict.fromkeys(names))
 
 
-def _sequence_columns(sample: pl.DataFrame, flags: Flags) -> tuple[str, ...]:
-    given = (flags.label_col, flags.id_col, flags.group_col)
+def _all_named(table: Table, sample: pl.DataFrame, roles: Sequence[str], free: list[str]) -> tuple[str, ...]:
+    if not all(columns_named(role, free) for role in roles):
+        return ()
+    return tuple(best_named(table, sample, role, free) or "" for role in roles)
+
+
+def _variant_columns(table: Table, sample: pl.DataFrame, free: list[str]) -> tuple[str, ...]:
+    """None where ref and alt are whole sequences rather than alleles."""
+    names = _all_named(table, sample, ("chrom", "pos", "ref", "alt"), free)
+    return () if table.format != "vcf" and names and all(holds_dna(sample[name]) for name in names[2:]) else names
+
+
+def _sequence_columns(table: Table, sample: pl.DataFrame, flags: Flags, variant: tuple[str, ...]) -> tuple[str, ...]:
+    if table.is_records:
+        return ("sequence",)
+    given = {*flags.label_col, flags.id_col, flags.group_col, *variant, *table.label_columns}
     columns = [name for name in sample.columns if name not in given]
     named = columns_named("sequence", columns)
-    if by_name := next((name for name in named if holds_dna(sample[name])), None):
+    if by_name := best_named(table, sample, "sequence", [name for name in named if holds_dna(sample[name])]):
         return (by_name,)
-    if "header" in columns and named:  # FASTA has its sequences in one place, whatever the headers look like
-        return (named[0],)
     filled = [name for name in named if sample[name].count()]  # short or damaged sequences; reading them will tell
     return tuple(name for name in columns if holds_dna(sample[name])) or tuple(filled[:1])
 
 
+def _split_column(table: Table, sample: pl.DataFrame, free: list[str], folds: Folds) -> str | None:
+    if table.has_header:
+        named = columns_named("split", free) + columns_named("fold", free)
+    else:
+        named = [name for name in free if holds_splits(sample[name]) or are_folds(sample[name])]
+    if table.format == "bed" and not named and len(table.columns) > 3 and (name := table.columns[3]) in free:
+        named = [name] * (bool(folds) or holds_splits(sample[name]) or are_folds(sample[name]))
+    worded = [name for name in named if holds_splits(sample[name])]
+    others = [name for name in named if name not in worded]
+    if any(name.lower() not in SPLIT_WORDS for name in (*folds.test, *folds.dev)) and others:
+        worded = others
+    elif not worded:  # a column named fold may hold fold changes
+        others = [name for name in others if not columns_named("fold", [name]) or are_folds(sample[name], True)]
+        return next(iter(others), None)
+    best = best_named(table, sample, "split", worded) or best_named(table, sample, "fold", worded)
+    return best or only_one(table, sample, "split", worded)
+
+
 def holds_splits(cells: pl.Series) -> bool:
-    words = as_text(cells).drop_nulls().str.to_lowercase() if not cells.dtype.is_nested() else cells.clear()
+    words = _words(cells).str.to_lowercase()
     return len(words) > 0 and words.is_in(list(SPLIT_WORDS)).all()
 
 
-def _unnamed_id(sample: pl.DataFrame, free: list[str], interval: tuple[str, ...]) -> str | None:
-    names = [name for name in free if name not in interval and _is_identifier(sample[name])]
+def are_folds(cells: pl.Series, or_numbers: bool = False) -> bool:
+    words = _words(cells)
+    return len(words) > 0 and words.str.contains(f"^(?:{NUMBERED_FOLD}{'|[0-9]{1,2}' * or_numbers})$").all()
+
+
+def _words(cells: pl.Series) -> pl.Series:
+    return (
+        as_text(cells).drop_nulls()
+        if not cells.dtype.is_nested() and is_text(cells)
+        else pl.Series([], dtype=pl.String)
+    )
+
+
+def _can_name_assemblies(cells: pl.Series) -> bool:
+    return len(_words(cells)) > 0 and not holds_dna(cells)
+
+
+def _has_places(sample: pl.DataFrame, coordinates: tuple[str, ...]) -> bool:
+    ids = (_words(sample[name]) for name in columns_named("id", sample.columns)[:1])
+    return bool(coordinates) or any(has_interval(cells).any() for cells in ids)
+
+
+def _id_column(table: Table, sample: pl.DataFrame, free: list[str], interval: tuple[str, ...]) -> str | None:
+    if table.has_header:
+        return next(iter(columns_named("id", free)), None)
+    names = [name for name in free if name not in (*interval, *table.label_columns) and is_identifier(sample[name])]
     return names[0] if len(names) == 1 else None
 
 
-def _is_identifier(cells: pl.Series) -> bool:
+def is_identifier(cells: pl.Series) -> bool:
     """Text whose values hardly ever repeat."""
     if cells.dtype != pl.String:
         return False
     text = as_text(cells).drop_nulls()
     numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return numbers.count() < 0.75 * len(text) and text.n_unique() > max(0.9 * len(text), 2)
-
-
-def _is_index(cells: pl.Series) -> bool:
-    if _INDEX_NAME.fullmatch(plain_name(cells.name)):
-        return True
-    if not cells.dtype.is_integer() and cells.dtype != pl.String:
-        return False
-    steps = as_text(cells).cast(pl.Int64, strict=False).diff().slice(1)
-    return len(steps) > 2 and steps.n_unique() == 1 and (steps[0] or 0) > 0
-
-
-def _has_few_values(cells: pl.Series, rows_per_value: int) -> bool:
-    text = as_text(cells).drop_nulls()
-    return 0 < text.n_unique() <= max(len(text) // rows_per_value, min(2, len(text) - 1))
-
-
-def named_label(sample: pl.DataFrame, roles: Roles) -> str | None:
-    """A column that is plainly the label: by its name, or as the 0, 1, ... that ends FASTA headers."""
-    free = [name for name in sample.columns if name not in roles.columns()]
-    named = [name for name in columns_named("label", free) if not holds_dna(sample[name])]
-    if LAST_FIELD in free and "0" in (fields := as_text(sample[LAST_FIELD])) and fields.str.contains("^[0-9]$").all():
-        named.append(LAST_FIELD)
-    return named[0] if named else None
-
-
-def guess_label(table: Table, sample: pl.DataFrame, roles: Roles) -> str | None:
-    """The only column left that can be the label."""
-    taken = [*roles.columns(), *columns_named("id", sample.columns if table.has_header else ())]
-    taken += [name for role in ("chrom", "start", "end") for name in columns_named(role, sample.columns)]
-    left = [cells for cells in sample if cells.name not in taken and cells.count() and cells.dtype != pl.Struct]
-    left = [cells for cells in left if not (_is_index(cells) or _is_identifier(cells) or holds_dna(cells))]
-    if table.format == "bed":  # the other fields of BED are scores and drawing hints
-        left = [cells for cells in left if cells.name in ("name", "score") and _has_few_values(cells, 10)]
-        left = [cells for cells in left if cells.n_unique() > 1 or (cells.name == "name" and cells[0] != ".")]
-    elif not table.has_header and len(left) > 1:
-        left = [cells for cells in left if _has_few_values(cells, 5)] or left
-    if len(left) > 1:
-        raise InputError(
-            f"{table.name}: any of the columns {listed(repr(cells.name) for cells in left)} could be the label. "
-            "Name it with --label-col, or give --label-col none."
-        )
-    return left[0].name if left else None
-
-
-def label_in_header(sample: pl.DataFrame) -> str | None:
-    """The field after the last pipe, or the whole header, if it has the values of a label."""
-    if LAST_FIELD in sample:
-        fields = as_text(sample[LAST_FIELD])
-        measured = fields.cast(pl.Float64, strict=False).count() == len(fields) and fields.str.contains(r"\.").any()
-        if measured or _has_few_values(fields, 2):
-            return LAST_FIELD
-    plain = not sample["header"].str.contains("=", literal=True).any()
-    return "header" if plain and _has_few_values(sample["header"], 5) else None

@@ -17,6 +17,9 @@ from seqleak.inputs.table import Table
 Reading = Callable[[pl.Series], pl.Series]
 _QUOTED = r"'[^']*'|\"[^\"]*\""
 _ACROSS_ROWS = r"(?i)\b(select|over)\b|\b(avg|count|first|last|max|median|min|quantile\w*|stddev\w*|sum|var\w*)\s*\("
+_TOKEN = re.compile(rf"{_QUOTED}|<>|[<>!=]=?|\|\||[\w.]+|\S")
+_COMPARISONS = {"<", ">", "=", "<=", ">=", "==", "!=", "<>", "like", "ilike", "in", "is", "between"}
+_BETWEEN_CONDITIONS = {"and", "or", "when", "then", "else", ","}
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def read_condition(where: str, table: Table, sample: pl.DataFrame) -> Condition:
         expression = pl.sql_expr(where)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"--where is not a SQL condition: {cause_of(error)}") from None
+    _check_as_meant(where, expression)
     names = list(dict.fromkeys(expression.meta.root_names()))
     if not names:
         raise InputError("--where must name a column, as in \"task = 'H3'\".")
@@ -63,6 +67,27 @@ def read_condition(where: str, table: Table, sample: pl.DataFrame) -> Condition:
         except InputError as error:
             failures.append(error)
     raise failures[0]
+
+
+def _check_as_meant(where: str, expression: pl.Expr) -> None:
+    """Refuse what is valid SQL, but means something else there than in Python, R or on paper."""
+    has_compared = [False]  # for each open parenthesis
+    for token in _TOKEN.findall(where.lower()):
+        if token == "(":
+            has_compared.append(False)
+        elif token == ")" and len(has_compared) > 1:
+            has_compared.pop()
+        elif token in _BETWEEN_CONDITIONS:
+            has_compared[-1] = False
+        elif has_compared[-1] and (token in _COMPARISONS or token in ("&", "|")):
+            raise InputError(
+                f"--where has {token.upper()} straight after a comparison, which SQL would not read as it is meant. "
+                'Join whole comparisons with AND or OR, as in "n > 100 AND n < 200".'
+            )
+        elif token in _COMPARISONS:
+            has_compared[-1] = True
+    if expression.meta.undo_aliases().meta.output_name() != (alias := expression.meta.output_name()):
+        raise InputError(f"--where ends in {alias!r}, which is no part of the condition. Write numbers in digits.")
 
 
 def _readings(cells: pl.Series, table: Table) -> list[Reading]:

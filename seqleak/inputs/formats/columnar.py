@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from seqleak.core.errors import InputError
 from seqleak.dna.sequences import batch_bounds, offsets_of
-from seqleak.inputs.files import BLOCK, InputPath, reading
+from seqleak.inputs.files import BLOCK, InputPath, blocks_for, reading
+from seqleak.inputs.formats.arrow_types import to_frame
 from seqleak.inputs.table import Table
 
 _MAX_ROWS = 1 << 17
@@ -23,8 +24,8 @@ SHARD_BYTES = 32 << 20
 _LEAST_SHARDS = 8  # a smaller file is still spread over the cores
 
 
-def _rows_per_batch(size: float, rows: int) -> int:
-    return max(1, min(_MAX_ROWS, int(BLOCK * rows / max(size, 1))))
+def _rows_per_batch(size: float, rows: int, columns: int) -> int:
+    return max(1, min(_MAX_ROWS, int(BLOCK * blocks_for(columns) * rows / max(size, 1))))
 
 
 def open_parquet(path: InputPath) -> Table:
@@ -42,18 +43,19 @@ def open_parquet(path: InputPath) -> Table:
 
 def _read_row_groups(path: InputPath, numbers: range, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     # pyarrow reads a batch only when it is asked for one, which keeps memory flat behind a slow consumer.
-    with pa.OSFile(os.fsencode(path)) as source, pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
+    buffer = max(1 << 14, min(1 << 20, 4 * BLOCK // len(columns)))  # for each column
+    with pa.OSFile(os.fsencode(path)) as source, pq.ParquetFile(source, buffer_size=buffer, pre_buffer=False) as file:
         batches = partial(file.iter_batches, columns=list(columns), use_threads=False)
         filled = [number for number in numbers if file.metadata.row_group(number).num_rows]
         if not filled:
             return
         # The sizes in the metadata are those of encoded values, which are too small where values repeat.
         probe = next(batches(_PROBE_ROWS, filled[:1]))
-        most = _rows_per_batch(probe.nbytes, len(probe))
+        most = _rows_per_batch(probe.nbytes, len(probe), len(columns))
         for number in filled:
             group = file.metadata.row_group(number)
-            rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows))
-            yield from map(pl.DataFrame, batches(rows, [number]))
+            rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows, len(columns)))
+            yield from map(to_frame, batches(rows, [number]))
 
 
 def open_arrow(path: InputPath) -> Table:
@@ -68,33 +70,47 @@ def open_arrow(path: InputPath) -> Table:
         with pa.OSFile(os.fsencode(path)) as source:
             for batch in batches(source)[1]:
                 batch.validate(full=True)
-                yield from _in_slices(pl.DataFrame(batch.select(list(columns))))
+                yield from _in_slices(to_frame(batch.select(list(columns))))
 
     with pa.OSFile(os.fsencode(path)) as source:
         return Table(path.typed, "arrow", tuple(batches(source)[0].names), read)
 
 
 def open_frame(frame: Any) -> Table:
-    if not isinstance(frame, pl.DataFrame | pl.LazyFrame) and not hasattr(frame, "__arrow_c_stream__"):
-        raise InputError(f"An input must be a path, a Polars frame or an Arrow stream, not {type(frame).__name__}.")
+    """A Polars frame, or an object with the Arrow stream interface."""
     with reading("The data frame"):
         if isinstance(frame, pl.LazyFrame):
             return Table(None, "frame", tuple(frame.collect_schema()), lambda columns: _streamed(frame, columns))
         if isinstance(frame, pl.DataFrame | pa.Table):
-            rows = pl.DataFrame(frame)
+            rows = frame if isinstance(frame, pl.DataFrame) else to_frame(frame)
             return Table(None, "frame", tuple(rows.columns), lambda _: _in_slices(rows))
         stream = pa.RecordBatchReader.from_stream(frame)
     return _spooled(stream)
 
 
+def open_dataset(dataset: Any) -> Table:
+    """A Hugging Face Dataset. Its own iterator follows any shuffle or selection, which its Arrow table does not."""
+    rows = dataset.with_format("arrow")
+
+    def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        for probe in islice(rows.iter(_PROBE_ROWS), 1):
+            for batch in rows.iter(_rows_per_batch(probe.nbytes, len(probe), len(columns))):
+                yield to_frame(batch.select(list(columns)))
+
+    with reading("The dataset"):
+        return Table(None, "frame", tuple(rows.column_names or next(rows.iter(1)).column_names), read)
+
+
 def _in_slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    return frame.iter_slices(_rows_per_batch(frame.estimated_size(), len(frame)))
+    return frame.iter_slices(_rows_per_batch(frame.estimated_size(), len(frame), frame.width))
 
 
 def _streamed(frame: pl.LazyFrame, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     chosen = frame.select(pl.selectors.by_name(columns))
     probe = chosen.head(_PROBE_ROWS).collect()
-    yield from chosen.collect_batches(chunk_size=_rows_per_batch(probe.estimated_size(), len(probe)), lazy=True)
+    yield from chosen.collect_batches(
+        chunk_size=_rows_per_batch(probe.estimated_size(), len(probe), len(columns)), lazy=True
+    )
 
 
 def _spooled(stream: pa.RecordBatchReader) -> Table:
@@ -113,6 +129,6 @@ def _spooled(stream: pa.RecordBatchReader) -> Table:
 
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         for batch in pa.ipc.open_stream(content):
-            yield from _in_slices(pl.DataFrame(batch.select(list(columns))))
+            yield from _in_slices(to_frame(batch.select(list(columns))))
 
     return Table(None, "frame", tuple(stream.schema.names), read)

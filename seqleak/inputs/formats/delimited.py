@@ -1,4 +1,4 @@
-"""Text with one item per line: CSV, TSV, BED and plain lists."""
+"""CSV, TSV and plain lists."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,13 +10,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import BLOCK, InputPath, open_text, read_line
+from seqleak.inputs.files import BLOCK, InputPath, blocks_for, open_text, read_line
+from seqleak.inputs.formats.bed import NOT_DATA, bed_columns
 from seqleak.inputs.formats.header import Row, find_header, is_content, usual_width
+from seqleak.inputs.formats.lines import unquoted
 from seqleak.inputs.formats.verbatim import cut_lines
 from seqleak.inputs.sequences import looks_like_dna
 from seqleak.inputs.table import PLACE, VERBATIM, Table
 
-BED_COLUMNS = ("chrom", "start", "end", "name", "score", "strand")
 _NO_SEPARATOR = "\x1f"
 _MOST_SPACED_COLUMNS = 12
 _LONGEST_QUOTE = 1 << 20
@@ -25,7 +26,7 @@ _LONGEST_QUOTE = 1 << 20
 def open_delimited(path: InputPath, lines: list[str], format: str | None, forced: bool) -> Table:
     as_written = lines
     if format == "bed":
-        lines = ["#" if re.match(r"(track|browser)\s", line) else line for line in lines]
+        lines = ["#" if re.match(NOT_DATA, line) else line for line in lines]
     separator = {"tsv": "\t", "list": _NO_SEPARATOR}.get(format or "") or _find_separator(lines)
     rows = _cells(lines, separator)
     header = find_header(path, rows)
@@ -33,9 +34,9 @@ def open_delimited(path: InputPath, lines: list[str], format: str | None, forced
     if header.written is None and (format == "bed" or (not forced and _are_intervals(rows[header.first_row :]))):
         if len(columns) < 3:
             raise InputError(f"{path} is not BED: a line needs a chromosome, a start and an end, with tabs between.")
-        format, columns = "bed", BED_COLUMNS[: len(columns)] + columns[len(BED_COLUMNS) :]
+        format, columns = "bed", bed_columns(len(columns), "bed", list(filter(is_content, rows[header.first_row :])))
     elif header.written is None and len(columns) == 1 and separator == _NO_SEPARATOR:
-        is_dna = format == "list" or any(looks_like_dna(row[0]) for row in rows)
+        is_dna = format == "list" or any(looks_like_dna(row[0]) for row in rows) or _are_short_sequences(rows)
         format, columns = "list", ("sequence",) if is_dna else columns
     else:
         format = "tsv" if separator == "\t" else "csv"
@@ -77,8 +78,18 @@ def _find_separator(lines: list[str]) -> str:
     if merits:
         return max(merits, key=merits.__getitem__)
     rows = [row for row in _cells(lines, " ") if is_content(row)]
-    spaced = 1 < usual_width(rows) <= _MOST_SPACED_COLUMNS and len({len(row) for row in rows[-10:]}) == 1
+    numbers = bool(rows) and all(re.fullmatch(r"[-+0-9.e]+", cell) for cell in rows[-1])
+    spaced = (
+        usual_width(rows) > 1
+        and (numbers or usual_width(rows) <= _MOST_SPACED_COLUMNS)
+        and len({len(row) for row in rows[-10:]}) == 1
+    )
     return " " if spaced and re.search(r"[^ACGTUNacgtun\s]", " ".join(rows[-1])) and all(rows[-1]) else _NO_SEPARATOR
+
+
+def _are_short_sequences(rows: list[Row]) -> bool:
+    words = [row[0] for row in rows if is_content(row)]
+    return all(re.fullmatch("(?i)[ACGTUN]+", word) for word in words) and max(map(len, words)) > 3
 
 
 def _are_intervals(rows: list[Row]) -> bool:
@@ -95,20 +106,33 @@ def _read(
         for _ in range(skipped):
             read_line(file, path)
         line = skipped + 1
-        while text := file.read(BLOCK):
+        while text := file.read(BLOCK * blocks_for(len(columns))):
             parts = [text, read_line(file, path)]
             quotes, extra = sum(part.count('"') for part in parts if '"' in part), 0
             while quotes % 2 and extra < _LONGEST_QUOTE and (more := read_line(file, path)):  # a cell of several lines
                 parts.append(more)
                 quotes, extra = quotes + more.count('"'), extra + len(more)
             text = "".join(parts)
+            literal = bool(quotes) and separator == "\t" and _has_stray_quotes(text, len(columns))
+            quotes *= not literal
             frame, count = _parse(path, text, separator, columns, line, quotes)
+            if literal:
+                frame = pl.DataFrame([cells if cells.name == PLACE else unquoted(cells) for cells in frame])
             if VERBATIM in wanted:
                 first = frame[PLACE].to_numpy() - line
                 last = first + (_line_breaks(frame.drop(PLACE)) if quotes else 0)
                 frame = frame.with_columns(cut_lines(text, first, last).alias(VERBATIM))
             yield _without_blank_rows(frame, columns)
             line += count
+
+
+def _has_stray_quotes(text: str, width: int) -> bool:
+    """TSV has no quoting, though some programs add it. Quotes are text if each line is a row and some do not pair."""
+    lines = pl.Series([text]).str.extract_all(r"[^\r\n]+").explode().drop_nulls()
+    lines = lines.filter(~lines.str.contains(r"^\s*$|^#"))
+    cell = r'(?:"(?:[^"\t]|"")*"|[^"\t][^\t]*|)'
+    are_rows = (lines.str.count_matches("\t", literal=True) == width - 1).all()
+    return are_rows and not lines.str.contains(f"^{cell}(?:\t{cell})*$").all()
 
 
 def _parse(
@@ -127,7 +151,11 @@ def _parse(
             pa.py_buffer(content),
             csv.ReadOptions(column_names=list(columns), use_threads=False, block_size=len(content) + 1),
             csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_odd_row
+                delimiter=separator,
+                quote_char='"' if quotes else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_odd_row,
             ),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(columns, pa.string()), null_values=[""], strings_can_be_null=True
@@ -143,13 +171,32 @@ def _parse(
         ) from None
     count = len(rows) + len(odd_rows)
     lines = first_line + np.delete(np.arange(count), [row.number - 1 for row in odd_rows])
-    frame = pl.DataFrame({name: pl.Series(rows.column(i)) for i, name in enumerate(columns)})
+    frame = pl.DataFrame(rows.rename_columns([str(i) for i in range(len(columns))]))
+    frame.columns = list(columns)
     if quotes:
         breaks = _line_breaks(frame)
         lines, count = lines + np.cumsum(breaks) - breaks, count + int(np.sum(breaks))
         if quotes % 2 and np.any(breaks):
             raise InputError(f"{path}, line {lines[np.argmax(breaks)]:,}: a quote opens and is never closed.")
+        if np.any(breaks):
+            _check_no_rows_in_cells(path, frame, lines, separator)
     return frame.with_columns(pl.Series(PLACE, lines)), count
+
+
+def _check_no_rows_in_cells(path: InputPath, rows: pl.DataFrame, lines: np.ndarray, separator: str) -> None:
+    """Two stray quotes in one column make one cell of all that lies between them."""
+    for place, cells in enumerate(rows):
+        if not cells.str.contains("\n", literal=True).any():
+            continue
+        parts = cells.str.split("\n")
+        first, last = (parts.list.get(end).str.count_matches(separator, literal=True) for end in (0, -1))
+        swallowed = (parts.list.len() > 1) & (first >= rows.width - 1 - place) & (last >= place)
+        swallowed &= cells.str.contains("(?i)[ACGTUN]{8}|[0-9]{3}")  # a sequence or a position, as rows have
+        if swallowed.any():
+            raise InputError(
+                f"{path}, line {lines[swallowed.arg_true()[0]]:,}: a quote opens, and takes the next rows into one "
+                "cell. Remove it, or put the cell in quotes and double those within."
+            )
 
 
 def _line_breaks(cells: pl.DataFrame) -> np.ndarray:
@@ -161,8 +208,9 @@ def _line_breaks(cells: pl.DataFrame) -> np.ndarray:
 def _without_blank_rows(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     blank = pl.repeat(True, len(frame), eager=True)
     for name in columns:
-        if blank.any():
-            blank &= frame[name].str.contains(r"^\s*$").fill_null(True)
+        if not blank.any():
+            break
+        blank &= frame[name].str.contains(r"^\s*$").fill_null(True)
     if len(columns) == 1:  # elsewhere a comment shows by its number of cells, and '#12' may be an id
         blank |= frame[columns[0]].str.starts_with("#").fill_null(False)
     return frame.filter(~blank) if blank.any() else frame

@@ -5,11 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 from seqleak.core.errors import InputError
+from seqleak.inputs.cells import NO_NUMBER
 from seqleak.inputs.names import KNOWN_COLUMNS, plain_name
 from seqleak.inputs.sequences import looks_like_dna
 
 Row = list[str]
 _NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?")
+_SHORT_SEQUENCE = re.compile(r"(?i)[ACGTUN.-]+|[ACGTUNRYSWKMBDHV]{8,}")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|nt|bp")
 
 
 @dataclass(frozen=True)
@@ -18,10 +21,12 @@ class Header:
     written: tuple[str, ...] | None  # None without a header
     columns: tuple[str, ...]  # distinct names
     titles: int  # rows of text above the header, other than comments
+    has_units: bool = False  # whether a row of units stands under the header
 
     def notes(self, name: object) -> tuple[str, ...]:
         lines = "line" if self.titles == 1 else f"{self.titles} lines"
-        return (f"{name}: skipped the {lines} of text above the table.",) if self.titles else ()
+        titles = (f"{name}: skipped the {lines} of text above the table.",) if self.titles else ()
+        return titles + (f"{name}: skipped the row of units under the header.",) * self.has_units
 
 
 def is_content(row: Row) -> bool:
@@ -41,6 +46,8 @@ def find_header(name: object, rows: list[Row]) -> Header:
         raise InputError(f"{name} has no rows.")
     content = [number for number, row in enumerate(rows) if is_content(row)]
     with_dna = next((number for number in content if any(map(looks_like_dna, rows[number]))), len(rows))
+    if width == 1:
+        with_dna = min(with_dna, _first_of_list(rows, content))
     body = [rows[number] for number in content if len(rows[number]) == width]
     fullest = max(map(_filled, body))
     end = min(with_dna, next((number for number in content if _is_data(rows[number], body)), len(rows)))
@@ -64,8 +71,34 @@ def find_header(name: object, rows: list[Row]) -> Header:
         first = next((n for n in content if n >= end or is_full(rows[n])), content[0])
         return Header(first, None, tuple(f"column_{i + 1}" for i in range(width)), content.index(first))
     place = max(candidates, key=merit)
-    written = _aligned(rows[place], [rows[number] for number in content if number > place])
-    return Header(place + 1, tuple(written), _distinct(name, written), sum(number < place for number in content))
+    below = [number for number in content if number > place]
+    written = _aligned(rows[place], [rows[number] for number in below])
+    units = len(below) > 2 and _are_units(rows[below[0]], [rows[number] for number in below[1:21]])
+    titles = sum(number < place for number in content)
+    return Header((below[0] if units else place) + 1, tuple(written), distinct_names(name, written), titles, units)
+
+
+def _first_of_list(rows: list[Row], content: list[int]) -> int:
+    """In a list, even a short or ambiguous sequence is an item, if it is in the letter case of the others."""
+    words = {number: rows[number][0] for number in content}
+    bases = [number for number, word in words.items() if _SHORT_SEQUENCE.fullmatch(word) or looks_like_dna(word)]
+    if 2 * len(bases) <= len(content):
+        return len(rows)
+    is_upper = words[bases[-1]].isupper()
+    return next(number for number in bases if len(words[number]) > 3 or words[number].isupper() == is_upper)
+
+
+def _are_units(row: Row, body: list[Row]) -> bool:
+    """Whether a row has no sequence, and words such as (bp) or log2 where the others have numbers or classes."""
+    body = [other for other in body if len(other) == len(row)]
+    if not body or any(map(looks_like_dna, row)) or any(map(_is_number, row)):
+        return False
+    columns = list(zip(*body, strict=True))
+    words = {place: cell for place, cell in enumerate(row) if cell.lower() not in NO_NUMBER}
+    if any(cell in columns[place] for place, cell in words.items()):
+        return False
+    units = sum(all(map(_is_number, columns[place])) or bool(_UNIT.fullmatch(cell)) for place, cell in words.items())
+    return units >= (1 if any(map(looks_like_dna, body[0])) else 2)
 
 
 def _filled(row: Row) -> int:
@@ -104,7 +137,7 @@ def _aligned(names: Row, body: list[Row]) -> Row:
     return ["", *names] if any(row[-1] for row in body) else [*names, ""]  # R leaves out the name of its row names
 
 
-def _distinct(name: object, written: Row) -> tuple[str, ...]:
+def distinct_names(name: object, written: Row) -> tuple[str, ...]:
     bare = [written[0].lstrip("# "), *written[1:]]
     columns = [cell or (f"column_{i + 1}" if i else "") for i, cell in enumerate(bare)]
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:

@@ -2,7 +2,8 @@
 
 import os
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from seqleak.core.errors import InputError
@@ -11,25 +12,40 @@ from seqleak.inputs.files import BLOCK, open_bytes, reading
 
 REGISTRY_VARIABLE = "SEQLEAK_GENOME_REGISTRY"
 _WHITESPACE = b" \t\r\n"
+Names = str | Path | Iterable[str | Path] | Mapping[str, str | Path] | None
 
 
-def resolve_genomes(names: str | Path | Iterable[str | Path] | None, registry: str | Path | None = None) -> list[Path]:
-    """The FASTA files meant by paths, or by names in a registry."""
+@dataclass(frozen=True)
+class Genome:
+    path: Path
+    assembly: str | None = None  # NAME of NAME=FILE, or the name in the registry
+
+
+def resolve_genomes(names: Names, registry: str | Path | None = None) -> list[Path]:
+    """The FASTA files meant by paths, by NAME=FILE, or by names in a registry."""
+    return list(dict.fromkeys(genome.path for genome in named_genomes(names, registry)))
+
+
+def named_genomes(names: Names, registry: str | Path | None = None) -> list[Genome]:
     registry = registry or os.environ.get(REGISTRY_VARIABLE)
-    paths = []
-    for name in comma_list(names or ()):
-        if os.path.isfile(os.path.expanduser(name)):
-            paths.append(Path(name).expanduser())
-            continue
-        if not registry:
-            raise InputError(f"The genome {name} is not a file, and no --genome-registry is given to look it up in.")
-        known = _read_registry(Path(registry).expanduser())
-        if name not in known:
-            raise InputError(f"The genome {name} is neither a file nor a name in {registry} ({', '.join(known)}).")
-        if not os.path.isfile(known[name]):
-            raise InputError(f"{registry} lists the genome {name} as {known[name]}, which is not a file.")
-        paths.append(known[name])
-    return list(dict.fromkeys(paths))
+    entries = [f"{name}={path}" for name, path in names.items()] if isinstance(names, Mapping) else names
+    return list(dict.fromkeys(_genome(entry, registry) for entry in comma_list(entries or ())))
+
+
+def _genome(name: str, registry: str | Path | None) -> Genome:
+    if os.path.isfile(os.path.expanduser(name)):
+        return Genome(Path(name).expanduser())
+    assembly, is_named, rest = name.partition("=")
+    if is_named and os.sep not in assembly:
+        return Genome(_genome(rest.strip(), registry).path, assembly.strip())
+    if not registry:
+        raise InputError(f"The genome {name} is not a file, and no --genome-registry is given to look it up in.")
+    known = _read_registry(Path(registry).expanduser())
+    if name not in known:
+        raise InputError(f"The genome {name} is neither a file nor a name in {registry} ({', '.join(known)}).")
+    if not os.path.isfile(known[name]):
+        raise InputError(f"{registry} lists the genome {name} as {known[name]}, which is not a file.")
+    return Genome(known[name], name)
 
 
 def _read_registry(path: Path) -> dict[str, Path]:

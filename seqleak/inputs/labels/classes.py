@@ -13,6 +13,7 @@ from seqleak.core.errors import InputError
 MAX_CLASSES = 10_000
 MAX_SPELLINGS = 4 * (MAX_CLASSES + 1)  # a class has few spellings
 NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_TRUTHS = {"true": "1", "false": "0"}
 TOO_MANY = (
     f"there are more classes than the limit of {MAX_CLASSES:,}. "
     "Name another column with --label-col, or give --task-type regression if the labels are measurements."
@@ -47,6 +48,10 @@ def class_names(spellings: Mapping[str, int], notes: list[str]) -> dict[str, str
     alike = defaultdict(list)
     for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
         alike[_plain_number(spelling) or spelling.casefold()].append(spelling)
+    if alike.keys() & _TRUTHS and alike.keys() & _TRUTHS.values():
+        notes.append("The labels true and false are read as 1 and 0, which other items have.")
+        for word in alike.keys() & _TRUTHS:
+            alike[_TRUTHS[word]] = [_TRUTHS[word], *alike[_TRUTHS[word]], *alike.pop(word)]
     if len(alike) > MAX_CLASSES:
         raise InputError(TOO_MANY)
     names: dict[str, str] = {}

@@ -7,24 +7,29 @@ from pathlib import Path
 from typing import Any
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.columns.roles import Flags, Roles, find_roles, named_label
+from seqleak.inputs.columns.label_choice import named_labels
+from seqleak.inputs.columns.roles import Flags, Roles, find_roles
 from seqleak.inputs.layout import folders
-from seqleak.inputs.layout.folders import Entry
+from seqleak.inputs.layout.entry import Entry
 from seqleak.inputs.layout.gather import Input, open_entry
-from seqleak.inputs.names import FOLD_NAME, columns_named, listed, stem_and_extension
+from seqleak.inputs.layout.strays import without_strays
+from seqleak.inputs.names import EXTENSIONS, FOLD_NAME, columns_named, listed, stem_and_extension
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import Table
 
 Found = Iterator[tuple[str, dict[str, Any]]]
 
 
-def check_one_task(inputs: Sequence[Input], sources: Sequence[Source]) -> str | None:
-    """Refuse inputs that hold several tasks. Return the one value of a `task` column, fit for a file name."""
+def check_files_of_one_task(inputs: Sequence[Input]) -> None:
     if names := _tasks_by_name(inputs):
         raise InputError(
             f"The files are of {len(names)} tasks or folds ({listed(names, 6)}), each with splits of its own. "
             "Name the files of one with --train and --test, or run `seqleak suite` on the folder."
         )
+
+
+def only_task(sources: Sequence[Source]) -> str | None:
+    """The one value of a `task` column, fit for a file name. Several are refused."""
     with_task = [source for source in sources if source.roles.task is not None]
     values = list(dict.fromkeys(value for source in with_task for value in source.distinct(source.roles.task or "")))
     if len(values) > 1:
@@ -39,6 +44,8 @@ def _tasks_by_name(inputs: Sequence[Input]) -> list[str]:
     """The names in H3_train.csv, H4_train.csv and so on, when they stand for neither classes nor shards."""
     names = list(dict.fromkeys(given.class_by_name for given in inputs if given.class_by_name and not given.label))
     groups = [[given for given in inputs if given.class_by_name == name] for name in names]
+    if any(given.fold for given in inputs):
+        return []
     if len(names) < 2 or any(len({given.split_by_name for given in group}) < 2 for group in groups):
         return []
     if all(name.isdigit() for name in names) and inputs[0].table.format in ("parquet", "arrow"):
@@ -48,8 +55,7 @@ def _tasks_by_name(inputs: Sequence[Input]) -> list[str]:
 
 
 def _has_several_labels(table: Table) -> bool:
-    column = named_label(table.sample(), Roles())
-    return column is not None and len(Source(table, Roles()).distinct(column)) > 1
+    return any(len(Source(table, Roles()).distinct(name)) > 1 for name in named_labels(table.sample(), Roles())[:1])
 
 
 def _selecting(column: str, value: str) -> str:
@@ -87,11 +93,12 @@ def _in_folder(folder: Path, name: str) -> Found:
         yield name, {"task_dir": folder}
         return
     try:
-        entries, others = folders.scan_task(folder)
+        entries, others = folders.scan_task(folder, [])
+        entries = without_strays(folder, entries, [])
     except InputError:
         yield name, {"path": folder}
         return
-    if placed := [entry for entry in entries if entry.split is not None]:
+    if placed := [entry for entry in entries if entry.is_placed]:
         yield from _by_name(name, folder, folders.with_classes(placed))
     elif any(entry.partitions or not entry.stem or entry.members for entry in entries):  # shards of one table
         yield from _by_column(name, {"path": folder}, entries)
@@ -110,8 +117,8 @@ def _may_be_task(entry: Entry) -> bool:
         sample = table.sample()
         roles = find_roles(table, sample, Flags()) if len(sample) else None
     except InputError:
-        return True
-    return roles is None or bool(roles.sequences or roles.interval)
+        return EXTENSIONS.get(stem_and_extension(entry.path.name)[1]) not in ("npy", "hdf5")
+    return roles is None or bool(roles.sequences or roles.coordinates)
 
 
 def _by_name(name: str, folder: Path, entries: list[Entry]) -> Found:

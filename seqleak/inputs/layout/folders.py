@@ -4,44 +4,35 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from seqleak.core.errors import InputError
+from seqleak.core.settings import TRAIN
 from seqleak.inputs.files import first_lines, reading
+from seqleak.inputs.layout.declared import declared_splits, split_of_declared
+from seqleak.inputs.layout.entry import SHARD, Entry, named_files
+from seqleak.inputs.layout.label_files import label_files
 from seqleak.inputs.names import (
+    CLASS_NAME,
     EXTENSIONS,
+    NUMBERED_FOLD,
     distinctive_parts,
+    listed,
     natural_order,
     plain_name,
     split_in_name,
     stem_and_extension,
 )
 
-_HIDDEN = (".", "__", "_temporary", "~$")
+_HIDDEN = (".", "__", "_temporary", "_delta_log", "_change_data", "~$")
 _NOT_DATA = re.compile(
     r"(?i)(readme|licen[cs]e|changelog|citation|requirements|notes?|(md5|sha[0-9]*)(sums?)?)(\..*)?|cache-.*\.arrow"
     # what seqleak itself writes
     r"|(manifest|summary)\.tsv|audit_after\..*|.*\.(items\.parquet|links\.parquet|predictions\.csv)"
 )
-_SHARD = re.compile(
-    r"(?i)[-_.]?[0-9]+-of-[0-9]+.*|^0[0-9]{2,}$|^(part|shard|chunk|batch|data|chr)[-_.]?([0-9].*|[xym])$"
-)
-_CLASS_FOLDER = re.compile(r"(?i)(pos|neg)((i|a)tives?)?")
 _MANY_FILES = 100
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A file, or a folder of files with one item each."""
-
-    path: Path
-    split: int | None = None
-    stem: str = ""  # what the name says besides the split
-    label: str | None = None  # the class, if the names turn out to be classes
-    partitions: tuple[tuple[str, str], ...] = ()  # key=value folders above it
-    members: tuple[str, ...] = ()
 
 
 def listing(folder: Path) -> tuple[list[str], list[Path]]:
@@ -56,15 +47,22 @@ def listing(folder: Path) -> tuple[list[str], list[Path]]:
             elif not (entry.is_symlink() and folder.resolve().is_relative_to(Path(entry).resolve())):
                 folders.append(entry.name)
     reports = {name for name in files if name.endswith(".json") and (folder / name).with_suffix(".html").exists()}
-    return sorted(set(files) - reports, key=natural_order), [
-        folder / name for name in sorted(folders, key=natural_order)
-    ]
+    names = sorted(set(files) - reports, key=natural_order)
+    labels = set(label_files(folder, names).values())
+    names = [name for name in names if name not in labels]
+    # Beside other data, arrays are embeddings or scores.
+    names = [name for name in names if not _is_array(name)] or names
+    return names, [folder / name for name in sorted(folders, key=natural_order)]
+
+
+def _is_array(name: str) -> bool:
+    return name.lower().endswith((".npy", ".npz", ".h5", ".hdf5"))
 
 
 def _is_data(name: str) -> bool:
     stem, extension = stem_and_extension(name)
     if extension == "json":  # mostly settings and reports
-        return not _SHARD.sub("", split_in_name(stem)[1])
+        return not SHARD.sub("", split_in_name(stem)[1])
     return extension in EXTENSIONS and not _NOT_DATA.fullmatch(name)
 
 
@@ -72,7 +70,8 @@ def holds_data(folder: Path) -> bool:
     """Whether there is a data file at any depth, other than in a result of `seqleak clean`."""
     for _, inner, names in os.walk(folder):
         inner[:] = [name for name in inner if not name.startswith(_HIDDEN)]
-        if "clean.json" not in names and any(_is_data(name) and not name.startswith(_HIDDEN) for name in names):
+        tables = (name for name in names if _is_data(name) and not _is_array(name) and not name.startswith(_HIDDEN))
+        if "clean.json" not in names and any(tables):
             return True
     return False
 
@@ -82,27 +81,69 @@ def is_gene_pair_task(folder: Path) -> bool:
 
 
 def folder_split(folder: Path) -> int | None:
-    """The split of a folder that is named after nothing else: `train`, `test_set`, `split=dev`."""
-    split, rest = split_in_name(folder.name.rpartition("=")[2])
+    """The split of a folder that is named after nothing else: `train`, `test_set`, `split=dev`, `train.parquet`."""
+    split, rest = split_in_name(_bare_name(folder).rpartition("=")[2])
     return None if rest else split
 
 
-def scan_task(folder: Path) -> tuple[list[Entry], list[Path]]:
+def _bare_name(folder: Path) -> str:
+    """Spark and Dask name the folder of a table's shards like a file."""
+    stem, extension = stem_and_extension(folder.name)
+    return stem if extension in EXTENSIONS else folder.name
+
+
+def scan_task(folder: Path, notes: list[str]) -> tuple[list[Entry], list[Path]]:
     """The entries of the task in a folder, and the subfolders that are no part of it."""
+    entries, others = _scan_names(folder)
+    if (splits := declared_splits(folder, notes)) is None:
+        return entries, others
+    declared = []
+    for name, paths in splits.items():
+        split = split_of_declared(name, splits)
+        found = named_files([path for path in paths if path.is_file()])
+        found += [entry for path in paths if path.is_dir() for entry in scan_split(path, None)]
+        declared += [replace(e, split=split, fold=name if split is None else None, declared=True) for e in found]
+    used = {os.path.abspath(path) for entry in declared for path in (entry.path, *entry.path.parents)}
+    if unlisted := [entry.path for entry in entries if os.path.abspath(entry.path) not in used]:
+        notes.append(f"Left out, since the dataset's card or dataset_dict.json does not list them: {listed(unlisted)}.")
+    return declared, [other for other in others if os.path.abspath(other) not in used]
+
+
+def _scan_names(folder: Path) -> tuple[list[Entry], list[Path]]:
     names, folders = listing(folder)
     entries, others = named_files([folder / name for name in names]), []
+    splits_of_folders = {split_in_name(_bare_name(inner))[0] for inner in folders} - {None}
+    plain_splits = set(map(folder_split, folders))
     for inner in folders:
         key, is_partition, value = inner.name.partition("=")
         split = folder_split(inner)
         if split is not None and (not is_partition or plain_name(key) == "split"):
             entries += scan_split(inner, split)
-        elif is_partition or inner.name == "data" or _CLASS_FOLDER.fullmatch(inner.name):
-            found, rest = scan_task(inner) if inner.name == "data" or is_partition else _scan_class(inner)
+        elif is_partition or inner.name == "data" or CLASS_NAME.fullmatch(inner.name):
+            found, rest = _scan_names(inner) if inner.name == "data" or is_partition else _scan_class(inner)
             entries += [_in_partition(entry, key, value) if is_partition else entry for entry in found]
             others += rest
+        elif found := _scan_part(inner, len(splits_of_folders) > 1, plain_splits):
+            entries += found
         else:
             others.append(inner)
     return entries, others
+
+
+def _scan_part(folder: Path, among_splits: bool, plain_splits: set[int | None]) -> list[Entry]:
+    """fold3/, or training_sample_0/ beside test_sample_0/, unless it is a task with splits of its own."""
+    name = _bare_name(folder)
+    split, rest = split_in_name(name)
+    is_fold = re.fullmatch(NUMBERED_FOLD, name)
+    if not is_fold and (split is None or not among_splits or (split == TRAIN and split in plain_splits)):
+        return []
+    if {entry.split for entry in _scan_names(folder)[0]} - {None, split}:
+        return []
+    entries = list(scan_split(folder, split))
+    if is_fold or split in plain_splits:  # test_ood/ beside test/ is another set
+        return [replace(entry, split=None, fold=name) for entry in entries]
+    has_classes = len({entry.stem for entry in entries}) > 1
+    return entries if has_classes else [replace(entry, stem=rest) for entry in entries]
 
 
 def _scan_class(folder: Path) -> tuple[list[Entry], list[Path]]:
@@ -110,24 +151,12 @@ def _scan_class(folder: Path) -> tuple[list[Entry], list[Path]]:
     names, _ = listing(folder)
     if _are_items(folder, names, True):
         return [Entry(folder, None, folder.name, members=tuple(names))], []
-    entries, others = scan_task(folder)
+    entries, others = _scan_names(folder)
     return [replace(entry, stem=folder.name) for entry in entries], others
 
 
 def _in_partition(entry: Entry, key: str, value: str) -> Entry:
     return replace(entry, stem="", partitions=((unquote(key), unquote(value)), *entry.partitions))
-
-
-def named_files(paths: list[Path]) -> list[Entry]:
-    """Files with the split that their names give."""
-    stems = [stem_and_extension(path.name)[0] for path in paths]
-    entries = []
-    for path, stem, distinctive in zip(paths, stems, distinctive_parts(stems), strict=True):
-        split, rest = split_in_name(stem)
-        if split is None:  # as in test_run_train.csv beside test_run_test.csv
-            split, rest = split_in_name(distinctive) if split_in_name(distinctive)[0] is not None else (None, stem)
-        entries.append(Entry(path, split, _SHARD.sub("", rest)))
-    return entries
 
 
 def scan_split(folder: Path, split: int | None, class_name: str = "") -> Iterator[Entry]:
@@ -138,7 +167,7 @@ def scan_split(folder: Path, split: int | None, class_name: str = "") -> Iterato
     else:
         for name in names:
             stem = stem_and_extension(name)[0]
-            yield Entry(folder / name, split, class_name or _SHARD.sub("", split_in_name(stem)[1]))
+            yield Entry(folder / name, split, class_name or SHARD.sub("", split_in_name(stem)[1]))
     for inner in folders:
         key, is_partition, value = inner.name.partition("=")
         if is_partition:
@@ -158,9 +187,9 @@ def _are_items(folder: Path, names: list[str], in_class: bool) -> bool:
 
 def with_classes(entries: list[Entry]) -> list[Entry]:
     """Give each entry the class that its name stands for: a folder's name, or what tells a split's files apart."""
-    stems: dict[int | None, set[str]] = defaultdict(set)
+    stems: dict[object, set[str]] = defaultdict(set)
     for entry in entries:
-        stems[entry.split] |= {entry.stem} - {""}
+        stems[entry.split, entry.fold] |= {entry.stem} - {""}
     classes: dict[str, str] = {}
     for names in (sorted(some) for some in stems.values() if len(some) > 1):
         classes |= zip(names, distinctive_parts(names), strict=True)
