@@ -1,6 +1,6 @@
 -- One row per pair of sequences that is worth measuring. Key: query, target.
 -- Each owner keeps the partners with most shared k-mers, and the one that is covered most.
--- Input: kmer_votes, with all rows of each owner.
+-- Input: kmer_votes(query, target, owner, votes, cover, reverse, diagonal, one_diagonal), with all rows of each owner.
 with leaders as (
     select
         owner,

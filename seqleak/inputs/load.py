@@ -21,8 +21,8 @@ from seqleak.inputs.folds import SPLIT_NAMES, Folds, choice_needed
 from seqleak.inputs.formats import FORMATS, open_table
 from seqleak.inputs.formats.one_hot import checked_alphabet
 from seqleak.inputs.genome.cutting import GenomeCuts
-from seqleak.inputs.keywords import recording_keywords
 from seqleak.inputs.genome.files import named_genomes
+from seqleak.inputs.keywords import recording_keywords
 from seqleak.inputs.labels import TASK_TYPES
 from seqleak.inputs.layout.containers import as_list
 from seqleak.inputs.layout.discovery import check_files_of_one_task, only_task

@@ -1,11 +1,16 @@
 """Items whose coordinates share a base, and loci: runs of intervals that lie close together on a chromosome."""
 
+from functools import partial
+
 import polars as pl
 
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.table import items
+from seqleak.links.agreement import agreeing
+
+SPARE_PARTNERS = 8  # tried when an item's first partner turns out to have another sequence
 
 
 @table
@@ -29,13 +34,21 @@ def overlapping(
     workspace: Workspace, owners: Selection, others: Selection, partners: int = 1, earlier_only: bool = False
 ) -> Table:
     """The links of the owners that overlap any of the others; the score is the share of the owner that is covered."""
-    ordered = ordered_intervals(workspace)
+    engine, task_items, ordered = workspace.engine, items(workspace), ordered_intervals(workspace)
     sides = {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
-    first = workspace.engine.query("interval_links", {"earlier_only": earlier_only}, **sides)
-    if partners == 1:
-        return first
-    assert not earlier_only
-    return workspace.engine.query("interval_relatives", {"partners": partners}, first_links=first, **sides)
+    first = engine.query("interval_links", {"earlier_only": earlier_only}, **sides)
+
+    def several(count: int) -> Table:
+        return engine.query("interval_relatives", {"partners": count}, first_links=first, **sides)
+
+    links = first if partners == 1 else several(partners)
+    if task_items.width != 1 or workspace.task.sequences_from_genome:
+        return links
+    confirmed = engine.transform(partial(agreeing, task_items), links)
+    if len(confirmed) == len(links) or earlier_only:
+        return confirmed
+    confirmed = engine.transform(partial(agreeing, task_items), several(partners + SPARE_PARTNERS))
+    return engine.query("rechosen_links", {"partners": partners}, links=confirmed)
 
 
 @table

@@ -175,3 +175,13 @@ def test_lookup_answers(query, rng):
     names, measured = "item answer similarity partner", [row._replace(code=-1) for row in partners]
     assert_rows(query({"regression": False}, lookup_partners=partners), names, majorities)
     assert_rows(query({"regression": True}, lookup_partners=measured), names, means)
+
+
+def test_rechosen_links(query, rng):
+    links = one_per(table(rng, 40, item=9, choice=8, relatives=9, partner=50), "item", "choice")
+    expected = [
+        (link.item, choice, len(own), link.partner)
+        for own in grouped(links, "item").values()
+        for choice, link in enumerate(sorted(own)[:2], 1)
+    ]
+    assert_rows(query({"partners": 2}, links=links), "item choice relatives partner", expected)

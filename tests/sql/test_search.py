@@ -21,26 +21,39 @@ def test_hits(query, rng):
             reverse = ours.site % 2 != theirs.site % 2
             position = ours.last_offset - ours.site // 2 if reverse else ours.site // 2
             expected.append((ours.sequence, theirs.sequence, reverse, position, theirs.site // 2 - position))
-    assert_rows(query(queries=queries, targets=targets), "query target reverse query_position diagonal", expected)
+    for upward_only in (False, True):
+        found = query({"upward_only": upward_only}, queries=queries, targets=targets)
+        wanted = [hit for hit in expected if hit[0] < hit[1] or not upward_only]
+        assert_rows(found, "query target reverse query_position diagonal", wanted)
+
+
+def test_kmer_votes(query, rng):
+    hits = sized(table(rng, 200, query=9, target=9, reverse=[False, False, True], diagonal=[-5, -5, -5, 2]))
+    for per_target, _ in SIDES:
+        expected = []
+        for pair, same in grouped(hits, "query", "target").items():
+            smaller, diagonals = min(same[0][-2:]), {(hit.diagonal, hit.reverse) for hit in same}
+            if len(same) >= smaller / 8 - 0.5 * math.sqrt(smaller / 8):
+                cover = len(same) * 2**32 // smaller
+                expected.append((*pair, pair[per_target], len(same), cover, *min(diagonals), len(diagonals) == 1))
+        found = query({"min_cover": 0.125, "deviations": 0.5, "per_target": per_target}, hits=hits)
+        assert_rows(found, "query target owner votes cover diagonal reverse one_diagonal", expected)
 
 
 def test_kmer_candidates(query, rng):
-    hits = sized(table(rng, 300, query=9, target=9, reverse=[False, True], diagonal=range(-5, 5)))
-    pairs, smaller = grouped(hits, "query", "target"), {(h.query, h.target): min(h[-2:]) for h in hits}
-    enough = [pair for pair in pairs if len(pairs[pair]) >= smaller[pair] / 8 - 0.5 * math.sqrt(smaller[pair] / 8)]
-    for per_target, _ in SIDES:
-        expected = []
-        for owner in {pair[per_target] for pair in enough}:
-            own = sorted((pair for pair in enough if pair[per_target] == owner), key=lambda p: (-len(pairs[p]), p))
-            near_best = [pair for pair in own if len(pairs[pair]) >= 0.75 * len(pairs[own[0]])]
-            for pair in {*near_best[:2], max(own, key=lambda pair: len(pairs[pair]) / smaller[pair])}:
-                expected.append((*pair, *min((hit.diagonal, hit.reverse) for hit in pairs[pair])))
-        values = {"keep": 2, "min_cover": 0.125, "deviations": 0.5, "min_share_of_best": 0.75, "per_target": per_target}
-        found = query(values, hits=hits)
-        assert_rows(found, "query target diagonal reverse", expected)
-        for own in found.sort("choice").partition_by("target" if per_target else "query"):
-            votes = [len(pairs[pair]) for pair in own.select("query", "target").rows()]
-            assert own["choice"][0] == 1 and votes == sorted(votes, reverse=True)
+    flags = [False, True]
+    votes = table(rng, 80, query=9, target=9, owner=1, votes=9, cover=5, reverse=flags, diagonal=9, one_diagonal=flags)
+    votes, expected = [row._replace(owner=row.query) for row in one_per(votes, "query", "target")], []
+    for own in grouped(votes, "owner").values():
+        own.sort(key=lambda row: (-row.votes, row.target))
+        near_best = [row for row in own if row.votes >= 0.75 * own[0].votes]
+        expected += [(*row[:2], *row[5:]) for row in {*near_best[:2], max(own, key=lambda row: row.cover)}]
+    found = query({"keep": 2, "min_share_of_best": 0.75}, kmer_votes=votes)
+    assert_rows(found, "query target reverse diagonal one_diagonal", expected)
+    counts = {row[:2]: row.votes for row in votes}
+    for own in found.sort("choice").partition_by("query"):
+        ordered = [counts[pair] for pair in own.select("query", "target").rows()]
+        assert own["choice"][0] == 1 and ordered == sorted(ordered, reverse=True)
 
 
 def test_seed_candidates(query, rng):
@@ -101,12 +114,14 @@ def test_closest_matches(query, rng):
 
 def test_first_proposals(query, rng):
     candidates = one_per(
-        table(rng, 60, query=8, target=8, choice=3, reverse=[False, True], diagonal=9), "query", "target"
+        table(rng, 60, query=8, target=8, choice=3, reverse=[False, True], diagonal=9, one_diagonal=[False, True]),
+        "query",
+        "target",
     )
     expected = {
         min((o for o in candidates if {*o[:2]} == {*c[:2]}), key=lambda o: (o.choice, o.query)) for c in candidates
     }
-    assert_rows(query(candidates=candidates), "query target choice reverse diagonal", expected)
+    assert_rows(query(candidates=candidates), "query target choice reverse diagonal one_diagonal", expected)
 
 
 def test_crowded_queries(query, rng):

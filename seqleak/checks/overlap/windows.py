@@ -1,7 +1,8 @@
 """Test windows that overlap training windows.
 
-With coordinates, the share of test items that have a base in common with an item of train or dev. Without them, the
-share that have at least a fifth (`collinear`) of their 21-mers on one diagonal of a sequence in train or dev, on either
+With coordinates, the share of test items that have a base in common with an item of train or dev; intervals whose
+sequences disagree there, as those of two species do, have none. Without coordinates, the share
+that have at least a fifth (`collinear`) of their 21-mers on one diagonal of a sequence in train or dev, on either
 strand, as two windows cut from one place do.
 
 Why it matters: windows tiled over a region and then split at random show the model most of the test set, shifted by a
