@@ -132,7 +132,7 @@ class RowMatcher:
         if pl.select(pl.all_horizontal(contained).all()).item():
             return Order()  # cropped or padded for the model
         foreign = sum(int((~given.is_in(own.implode())).sum()) for own, given in pairs)
-        raise InputError(f"Its sequences are not those of the test items; {foreign:,} are unknown. {_IN_TEST_ORDER}")
+        raise InputError(f"Its sequences are not those of the test items ({foreign:,} unknown). {_IN_TEST_ORDER}")
 
     def _by_composition(self, sequences: list[pl.Series]) -> Order:
         """Without the test sequences, their GC content in the items table still shows whether rows are in order."""

@@ -30,7 +30,7 @@ def read_source(source: Any, test: AuditedTest) -> pl.DataFrame | np.ndarray:
     rows = _as_rows(source)
     if len(rows) != len(test):
         may_have_header = isinstance(rows, pl.DataFrame) and len(rows) == len(test) + 1
-        hint = " If its first line is a header, write prediction there." * may_have_header
+        hint = " Remove a row of units or totals; a header should say prediction." * may_have_header
         raise InputError(f"It has {len(rows):,} predictions, but the test set has {len(test):,} items.{hint}")
     return without_records(pl.DataFrame(list(map(unwrapped, rows)))) if isinstance(rows, pl.DataFrame) else rows
 

@@ -242,7 +242,7 @@ def test_sequences_are_checked_as_far_as_can_be(task):
     shuffled = keyed(task).select("sequence", "prediction")
     in_order = shuffled[np.argsort(SHUFFLE)]
     assert_right(report, in_order.with_columns(pl.col("sequence").str.slice(5, 30)))
-    with pytest.raises(InputError, match="60 are unknown"):
+    with pytest.raises(InputError, match="60 unknown"):
         score(report, in_order.with_columns(pl.col("sequence").str.reverse()))
     for lose in (lambda: task.reverse().write_parquet("task.parquet"), Path("task.parquet").unlink):
         lose()
