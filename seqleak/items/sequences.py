@@ -79,7 +79,7 @@ def distinct_sequences(workspace: Workspace) -> Distinct:
     store = Store.create(engine.scratch.new_path("masked"), task_items.store.size, engine.budget.mapped)
     adapters = [_adapters(task_items, numbers) for numbers in _adapter_samples(workspace, firsts)]
     mask = partial(_mask, task_items, store, adapters, settings.k, settings.ignore_lowercase)
-    slots = engine.tabulate(mask, elements.parts()).numbered("slot")
+    slots = engine.compact(engine.tabulate(mask, task_items.batches)).numbered("slot")
     slots = slots.beside(elements.select(forward="trimmed_forward", canonical="trimmed_canonical"), numbered)
 
     chosen = engine.select(slots, *(name for name in slots.columns if name != "is_first"), where=pl.col("is_first"))
@@ -110,7 +110,7 @@ def _least_lower_case(workspace: Workspace, elements: Table) -> Table:
         lower = sequences.raw >= LOWER
         return {"lower": sequences.sums(lower), "pattern": hash_bytes(lower.view(np.uint8), sequences.offsets)}
 
-    measured = workspace.engine.tabulate(cases, task_items.elements.parts())
+    measured = workspace.engine.tabulate(cases, task_items.batches)
     cased = workspace.engine.transform(lambda rows: rows.hstack(measured.take(rows["slot"])), elements)
     return workspace.engine.query("least_lower_case", elements=cased)
 
@@ -156,7 +156,7 @@ def _ends(spans: Spans, end: int) -> Sequences:
 def _mask(
     task_items: Items, store: Store, adapters: list[np.ndarray | None], k: int, lower_case: bool, slots: slice
 ) -> Frame:
-    """Write the trimmed bases of one part of the elements with their flags, from the address where that part begins."""
+    """Write the trimmed bases of one batch of the elements with their flags, from the address where the batch begins."""
     rows = task_items.elements.select("slot", "address").read(slots)
     sequences, element = _trimmed(task_items, slots).read(), rows["slot"].to_numpy() % task_items.width
     sizes = np.empty((4, len(rows)), np.int32)
