@@ -1,11 +1,15 @@
--- One row per owner that has a close k-mer match but no copy: the match with most shared k-mers. Key: the owner, which
--- is the target when $per_target and else the query.
+-- One row per owner that has a close k-mer match: the one with most shared k-mers, as a candidate to align before those
+-- of the seeds. Key: the owner, which is the target when $per_target and else the query.
 -- Inputs: matches(query, target, shared, containment, reverse, diagonal); copies(query, target).
 select
     query,
     target,
     reverse,
-    diagonal
+    diagonal,
+    null::int as anchor,
+    shared as votes,
+    shared as spread,
+    0 as choice
 from matches
 where
     containment >= $least

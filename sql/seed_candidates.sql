@@ -1,5 +1,6 @@
--- One row per diagonal that is worth aligning. Key: query, target, reverse, diagonal.
--- Each owner keeps the diagonals with most seeds.
+-- One row per band that is worth aligning, with a seed on its best diagonal. Key: query, target, reverse, diagonal.
+-- Gaps spread the seeds of one alignment over nearby diagonals, so they are chained by bands of 128 diagonals.
+-- Each owner keeps the bands with most seeds. `spread` is the distance from a band's first seed to its last.
 -- Input: hits(query, target, reverse, diagonal, query_position, query_size, target_size).
 with diagonals as (
     select
@@ -7,27 +8,42 @@ with diagonals as (
         target,
         reverse,
         diagonal,
-        if($per_target, target, query) as owner,
-        count(*)::int as votes,
-        (min(query_position) + max(query_position)) // 2 as anchor,
-        min(query_position) as first_seed
+        count(*) as votes,
+        min(query_position) as first_seed,
+        max(query_position) as last_seed
     from hits
     -- The sequences must face each other for long enough; sizes are lengths.
-    where least(query_size, target_size - diagonal) - greatest(0, -diagonal) >= $min_overlap * query_size
+    where
+        least(query_size, target_size - diagonal) - greatest(0, -diagonal)
+        >= greatest($min_bases, $min_share * query_size)
     group by query, target, reverse, diagonal
-    having votes >= $min_votes
+),
+
+bands as (
+    select
+        query,
+        target,
+        reverse,
+        (diagonal + 64) >> 7 as band,
+        sum(votes)::int as seeds,
+        max(last_seed) - min(first_seed) as spread,
+        -- Bits 62-38: a diagonal's votes; 37-31: its place in the band; 30-0: its first seed.
+        max((least(votes, 1 << 24) << 38) + (((diagonal + 64) & 127)::bigint << 31) + first_seed) as best
+    from diagonals
+    group by query, target, reverse, band
+    having seeds >= $min_votes
 )
 
 select
     query,
     target,
     reverse,
-    diagonal,
-    votes,
-    anchor,
-    first_seed,
+    (band * 128 + ((best >> 31) & 127) - 64)::int as diagonal,
+    (best & 2147483647)::int as anchor,
+    seeds as votes,
+    spread,
     row_number() over (
-        partition by owner order by votes desc, query asc, target asc, diagonal asc, reverse asc
+        partition by if($per_target, target, query) order by seeds desc, query asc, target asc, band asc, reverse asc
     )::int as choice
-from diagonals
+from bands
 qualify choice <= $keep

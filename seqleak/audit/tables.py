@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from seqleak.checks import Check, linked_kinds
-from seqleak.core.kinds import EXACT, HOMOLOGY, KINDS, NEAR, TWIN, Kind
+from seqleak.core.kinds import DISTANT, EXACT, HOMOLOGY, KINDS, NEAR, TWIN, Kind
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.features import MEANINGS, all_features, by_element
@@ -29,6 +29,7 @@ _COLUMNS = {
     "lookup_pred": pl.String,
     "homolog": pl.Boolean,
     "identity": pl.Float32,
+    "distant": pl.Boolean,
     "twin_shuffle": pl.Boolean,
     "twin_segment": pl.Boolean,
     "lowinfo": pl.Boolean,
@@ -90,6 +91,8 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
         columns |= {name: pl.when(compared).then(name) for name in ("containment", "collinear")}
     if HOMOLOGY in kinds and can_link(workspace, HOMOLOGY):
         columns["homolog"] = _has(HOMOLOGY)
+    if DISTANT in kinds and can_link(workspace, DISTANT):
+        columns["distant"] = _has(DISTANT)
     if task_items.width and TWIN in kinds:
         tables += [
             per_item(twin_items(workspace, kind).select("item"), present=name) for name, kind in _TWIN_COLUMNS.items()

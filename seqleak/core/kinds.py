@@ -29,9 +29,10 @@ COORDS = Kind("coords", "intervals", "coords", reported_as="window", title="Over
 WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear", title="Overlapping window")
 CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained", title="Contains a shorter item")
 HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Diverged relative")
+DISTANT = Kind("distant", "alignments", "distant", "identity", since="v3.0", title="Distant relative")
 TWIN = Kind("twin", "twins", "twins", "identity", title="Shuffled or patched twin")
 
-KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TWIN)  # strongest first
+KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, DISTANT, TWIN)  # strongest first
 OVERLAP_KINDS = (NEAR, COORDS, WINDOW, CONTAINED)  # by shared k-mers or coordinates; the tables get all or none of them
 
 
@@ -43,7 +44,7 @@ class Criteria:
     collinear: float = 0.2  # share of its k-mers on one diagonal of a partner
     contained: float = 0.5  # share of a shorter partner's k-mers that it has
     homolog_id: float = 80.0  # percent identity of an alignment
-    homolog_cov: float = 0.5  # share of the item in that alignment
+    homolog_cov: float = 0.5  # share of the item in that alignment; from v3.0, of either item
     max_identity: float = 0.6  # composition twins have less than this share of equal bases
     min_identity: float = 0.4  # positional twins have at least this share
     kappa: float = 0.4  # how far beyond chance the labels of a kind of twin must agree or differ

@@ -1,21 +1,169 @@
-"""Alignment of segments that face each other along one diagonal, so that each pair has equal lengths."""
+"""Alignment with gaps, for many pairs at once: the n-th query with the n-th target.
+
+An alignment grows from the start of both sequences, a block of bases at a time. Each block is solved by dynamic
+programming within a band, and the next begins at its best cell, so the band follows the alignment.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from numpy.lib.stride_tricks import sliding_window_view
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cpdist
 
-from seqleak.dna.sequences import Sequences, gather, offsets_of
-
-# BLASTN's default scores and their Karlin-Altschul constants. An edit may be a gap, so it costs more than a mismatch.
-MATCH_SCORE, MISMATCH_SCORE, EDIT_SCORE = 2, -3, -4
-LAMBDA, KAPPA = 0.625, 0.41
-E_VALUE = 1e-4
+from seqleak.dna.scoring import Scoring
+from seqleak.dna.sequences import Sequences
 
 
-def significant_score(query_lengths: np.ndarray, searched_bases: float) -> np.ndarray:
-    return np.log(KAPPA * np.maximum(query_lengths, 1) * searched_bases / E_VALUE) / LAMBDA
+class Block(NamedTuple):
+    bases: int  # of each sequence
+    band: int  # the longest gap; an even number
+
+
+NARROW, WIDE = Block(64, 8), Block(192, 48)
+# What is counted of an alignment, as the columns of an array. The counts of consecutive alignments add up.
+QUERY_BASES, TARGET_BASES, MISMATCHES, GAP_BASES, GAPS = range(5)
+# A cell is its score times 2^21, less its mismatches in bits 20-14, its gap bases in 13-6 and its gaps in 5-0. So the
+# best cell tells how it was reached, without a traceback. No path with a positive score overflows a field.
+_SCORE, _MISMATCH, _GAP_BASE, _GAP = 1 << 21, 1 << 14, 1 << 6, 1
+_UNREACHED = -512 * _SCORE
+_BASE = 1 << 25  # bases are multiples of this, so that two which differ do so by more than any penalty
+_CELLS = 1 << 15  # of one antidiagonal of all pairs, so that the arrays stay in the processor's cache
+
+
+def extend(queries: Sequences, targets: Sequences, scoring: Scoring) -> np.ndarray:
+    """The counts of the best alignment that begins at the start of both. It may be empty. N matches nothing.
+
+    Where narrow blocks stall, a wide one looks for the far side of a long gap or of a poor stretch.
+    """
+    counts = np.zeros((len(queries), 5), np.int64)
+    pairs = _Pairs(queries, targets, counts)
+    growing = np.flatnonzero(pairs.room(np.arange(len(queries))))
+    while len(growing):
+        narrow = growing
+        while len(narrow):
+            gained = pairs.grow(narrow, NARROW, scoring)
+            narrow = narrow[(gained >= NARROW.bases // 2) & (pairs.room(narrow) > 0)]
+        wide = growing[pairs.room(growing) >= 2 * NARROW.band]
+        wide = wide[pairs.resume(wide)]
+        growing = wide[pairs.grow(wide, WIDE, scoring) > 0]
+    return counts
+
+
+def matches(counts: np.ndarray) -> np.ndarray:
+    return (counts[:, QUERY_BASES] + counts[:, TARGET_BASES] - counts[:, GAP_BASES]) // 2 - counts[:, MISMATCHES]
+
+
+def identities(counts: np.ndarray) -> np.ndarray:
+    """Matches over columns, gaps included, as BLAST has it."""
+    equal = matches(counts)
+    return equal / np.maximum(equal + counts[:, MISMATCHES] + counts[:, GAP_BASES], 1)
+
+
+def scores(counts: np.ndarray, scoring: Scoring) -> np.ndarray:
+    return scoring.match * matches(counts) - counts[:, MISMATCHES:] @ scoring.penalties
+
+
+class _Pairs:
+    """The bases that lie beyond each alignment so far. Methods take the numbers of some of the pairs."""
+
+    def __init__(self, queries: Sequences, targets: Sequences, counts: np.ndarray) -> None:
+        self.counts, self.sides = counts, (queries, targets)
+        self.fillers = np.uint8(4), np.uint8(5)  # for N and beyond the end; they equal nothing on the other side
+        self.codes = [
+            np.append(np.where(side.codes < 4, side.codes, filler), np.full(WIDE.bases, filler))
+            for side, filler in zip(self.sides, self.fillers, strict=True)
+        ]
+
+    def room(self, some: np.ndarray) -> np.ndarray:
+        return np.minimum(self._left(some, QUERY_BASES), self._left(some, TARGET_BASES))
+
+    def grow(self, some: np.ndarray, block: Block, scoring: Scoring) -> np.ndarray:
+        """Add the best alignment within one block. Returns the query bases that it takes."""
+        gained = np.zeros(len(some), np.int64)
+        for first in range(0, len(some), step := _CELLS // block.band):
+            part = some[first : first + step]
+            counts = _best_paths(*self._ahead(part, block.bases, block.band // 2 + 1), block, scoring)
+            self.counts[part] += counts
+            gained[first : first + step] = counts[:, QUERY_BASES]
+        return gained
+
+    def resume(self, some: np.ndarray) -> np.ndarray:
+        """Whether some diagonal of a wide block has more equal bases than chance gives. That is far cheaper to see."""
+        most, lanes = np.zeros(len(some), np.uint8), 2 * WIDE.band + 1
+        for first in range(0, len(some), step := 4 * _CELLS // WIDE.band):
+            queries, targets = self._ahead(some[first : first + step], WIDE.bases, WIDE.band)
+            equal = np.zeros((lanes, queries.shape[1]), np.uint8)
+            for row in range(WIDE.bases):
+                equal += (targets[row : row + lanes] == queries[WIDE.band + row]).view(np.uint8)
+            most[first : first + step] = equal.max(axis=0)
+        compared = np.minimum(self.room(some), WIDE.bases)
+        return most >= compared / 4 + 4 * np.sqrt(compared * 3 / 16)
+
+    def _left(self, some: np.ndarray, side: int) -> np.ndarray:
+        return self.sides[side].lengths[some] - self.counts[some, side]
+
+    def _ahead(self, some: np.ndarray, bases: int, margin: int) -> tuple[np.ndarray, np.ndarray]:
+        """The next bases of both sides, a column per pair, with `margin` rows of filler above and below."""
+
+        def of(side: int) -> np.ndarray:
+            rows = np.full((bases + 2 * margin, len(some)), self.fillers[side])
+            ahead = sliding_window_view(self.codes[side], bases)[
+                self.sides[side].starts[some] + self.counts[some, side]
+            ]
+            inside = np.arange(bases, dtype=np.uint8)[:, None] < self._left(some, side).clip(0, bases).astype(np.uint8)
+            np.copyto(rows[margin:-margin], ahead.T, where=inside)
+            return rows
+
+        return of(QUERY_BASES), of(TARGET_BASES)
+
+
+def _best_paths(queries: np.ndarray, targets: np.ndarray, block: Block, scoring: Scoring) -> np.ndarray:
+    """Gotoh's recurrence along antidiagonals, whose cells do not depend on each other.
+
+    They alternate between the even and the odd diagonals of the band. One state serves gaps in both sequences, since a
+    gap base in each costs more than a mismatch.
+    """
+    band, pairs = block.band, queries.shape[1]
+    backwards, targets = (side.astype(np.int32) * np.int32(_BASE) for side in (queries[::-1], targets))
+    match = np.int32(scoring.match * _SCORE)
+    mismatch = np.full((band + 1, pairs), match + scoring.mismatch * _SCORE + _MISMATCH, np.int32)
+    gap_base, gap = np.int32(scoring.gap_base * _SCORE + _GAP_BASE), np.int32(scoring.gap * _SCORE + _GAP)
+    # Rows are the diagonals: the even ones from -band, then the odd ones between two rows that are never reached.
+    cells, open_gaps = np.full((2, 2 * band + 3, pairs), _UNREACHED, np.int32)
+    cells[band // 2], open_gaps[band // 2] = 0, -gap
+    best, work = cells.copy(), np.empty((band + 1, pairs), np.int32)
+    even, odd, around_even = slice(0, band + 1), slice(band + 2, 2 * band + 2), slice(band + 1, None)
+    turns = [
+        (cells[own], open_gaps[own], open_gaps[beside][:-1], open_gaps[beside][1:], work[:lanes], mismatch[:lanes])
+        for own, beside, lanes in ((odd, even, band), (even, around_even, band + 1))
+    ]
+    for row in range(block.bases):
+        for turn, (cell, open_gap, left, right, step, worst) in enumerate(turns):
+            query_row = len(backwards) - band - 1 - row - turn
+            np.bitwise_xor(backwards[query_row:][: len(cell)], targets[row + 1 :][: len(cell)], out=step)
+            cell -= np.minimum(step, worst, out=step)
+            cell += match
+            np.maximum(left, right, out=open_gap)
+            open_gap -= gap_base
+            np.maximum(cell, open_gap, out=cell)
+            np.maximum(open_gap, np.subtract(cell, gap, out=step), out=open_gap)
+        np.maximum(best, cells, out=best)
+    diagonals = np.concatenate([np.arange(-band, band + 1, 2), np.arange(-band - 1, band + 2, 2)])
+    return _counts_of(best.max(axis=0).astype(np.int64), diagonals[best.argmax(axis=0)], scoring)
+
+
+def _counts_of(cells: np.ndarray, diagonals: np.ndarray, scoring: Scoring) -> np.ndarray:
+    score = -(-cells // _SCORE)
+    flaws = score * _SCORE - cells
+    counts = np.empty((len(cells), 5), np.int64)
+    counts[:, MISMATCHES:] = np.stack([flaws // _MISMATCH, flaws % _MISMATCH // _GAP_BASE, flaws % _GAP_BASE], axis=1)
+    paired = (score + counts[:, MISMATCHES:] @ scoring.penalties) // scoring.match + counts[:, MISMATCHES]
+    counts[:, QUERY_BASES] = paired + (counts[:, GAP_BASES] - diagonals) // 2
+    counts[:, TARGET_BASES] = counts[:, QUERY_BASES] + diagonals
+    return counts
 
 
 def edit_distances(first: Sequences, second: Sequences, most: int) -> np.ndarray:
@@ -28,54 +176,3 @@ def edit_distances(first: Sequences, second: Sequences, most: int) -> np.ndarray
 def _as_bytes(raw: np.ndarray, offsets: np.ndarray) -> list[bytes]:
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(raw)]
     return pl.Series(pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)).to_list()
-
-
-def best_alignments(
-    queries: Sequences, targets: Sequences, needed: np.ndarray, anchors: np.ndarray, min_identity: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per pair: identity (0 if too low) and width of the best window of at least `needed` bases, and the best score.
-
-    Masked bases count towards identity, but earn no score. `anchors` are where the seeds matched.
-    """
-    equal = (queries.codes == targets.codes) & (queries.codes < 4)
-    masked = (queries.raw | targets.raw) > 3
-    masked_before = offsets_of(masked)
-    room = queries.lengths - needed
-    starts = np.stack(
-        [0 * room, room, (anchors - needed // 2).clip(0, room), _best_window(equal, queries, needed), 0 * room]
-    )
-    widths = np.stack([needed] * 4 + [queries.lengths])
-    edits = np.empty_like(widths)
-    for row, (start, width) in enumerate(zip(starts + queries.starts, widths, strict=True)):
-        most = int((1 - min_identity) * width.max()) + 1
-        edits[row] = edit_distances(gather(queries.raw, start, width), gather(targets.raw, start, width), most)
-    identity = 1 - edits / widths
-    unscored = masked_before[starts + queries.starts + widths] - masked_before[starts + queries.starts]
-    scores = MATCH_SCORE * (widths - edits - unscored) + EDIT_SCORE * edits
-    scores = np.where(identity >= min_identity - 1e-9, scores, -(2**40))
-    best, pairs = scores.argmax(axis=0), np.arange(len(queries))
-    passed = scores[best, pairs] > -(2**40)
-    score = np.maximum(scores[best, pairs], _ungapped_scores(equal, masked, queries))
-    return identity[best, pairs] * passed, widths[best, pairs], score
-
-
-def _best_window(equal: np.ndarray, pairs: Sequences, width: np.ndarray) -> np.ndarray:
-    """Where the window with most equal bases starts."""
-    before = np.append(0, np.cumsum(equal, dtype=np.int32))
-    counts = pairs.lengths - width + 1
-    bounds = offsets_of(counts)
-    starts = np.arange(bounds[-1]) + np.repeat(pairs.starts - bounds[:-1], counts)
-    matches = before.take(starts + np.repeat(width, counts)) - before.take(starts)
-    windows = (matches.astype(np.int64) << 32) | starts  # bits 63-32: equal bases; 31-0: the start
-    return (np.maximum.reduceat(windows, bounds[:-1]) & 0xFFFFFFFF) - pairs.starts
-
-
-def _ungapped_scores(equal: np.ndarray, masked: np.ndarray, pairs: Sequences) -> np.ndarray:
-    """The best local score without gaps."""
-    gains = (equal & ~masked).view(np.int8) * np.int8(MATCH_SCORE)
-    gains += (~equal).view(np.int8) * np.int8(MISMATCH_SCORE)
-    steps = gains.astype(np.int32)
-    # No run may carry into the next pair.
-    steps[pairs.starts[1:]] -= (MATCH_SCORE * pairs.lengths[:-1]).astype(np.int32)
-    total = np.cumsum(steps, dtype=np.int32)
-    return np.maximum.reduceat(total - np.minimum.accumulate(total - gains), pairs.starts)

@@ -93,18 +93,22 @@ def item_matches(workspace: Workspace, across: Crossing) -> Table:
 
 
 @table_by(*homologs.CRITERIA)
-def item_homologs(workspace: Workspace, across: Crossing) -> Table:
-    """The alignments that pass, with an `item` and a `partner`."""
+def item_alignments(workspace: Workspace, across: Crossing) -> Table:
+    """The alignments that make a link, with an `item`, a `partner` and the extent on each."""
     owners = across.aligned or across.owners
     search = _search(workspace, across, owners)
 
     def find() -> Table:
         if workspace.settings.aligner == "builtin":
-            return homologs.find_homologs(workspace, search, kmer_matches(workspace, across))
-        return homologs.outside_homologs(workspace, search)
+            return homologs.find_alignments(workspace, search, kmer_matches(workspace, across))
+        return homologs.outside_alignments(workspace, search)
 
-    hits = searched_once(workspace, ("homologs", workspace.criteria), search, find)
-    return _between_items(workspace, across, owners, hits)
+    hits = searched_once(workspace, ("alignments", workspace.criteria), search, find)
+    own, other = ("target", "query") if across.scored_on_partner else ("query", "target")
+    extent = {"start": f"{own}_start", "end": f"{own}_end"}
+    extent |= {"partner_start": f"{other}_start", "partner_end": f"{other}_end"}
+    kept = (name for name in hits.columns if name not in extent.values())
+    return _between_items(workspace, across, owners, hits.select(*kept, **extent))
 
 
 def _between_items(workspace: Workspace, across: Crossing, owners: Selection, matches: Table) -> Table:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from seqleak.core.kinds import COORDS, EXACT, HOMOLOGY
+from seqleak.core.kinds import COORDS, DISTANT, EXACT, HOMOLOGY
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
 from seqleak.items.sequences import occurrences
@@ -36,6 +36,7 @@ def lookup(workspace: Workspace, across: Crossing) -> Lookup:
             {"min_shared": workspace.criteria.min_shared},
             item_matches=item_matches(workspace, across).select("item", "target", "shared", "containment"),
             homology_links=links(workspace, across, HOMOLOGY) if can_link(workspace, HOMOLOGY) else nothing,
+            distant_links=links(workspace, across, DISTANT) if can_link(workspace, DISTANT) else nothing,
         )
         others = occurrences(workspace, across.others, "label")
         by_sequence = engine.query("nearest_items", {"most": MOST_LABELS}, nearest_sequences=nearest, others=others)

@@ -55,7 +55,9 @@ def _by_sequence(workspace: Workspace, kinds: list[Kind]) -> list[tuple[Kind, Ta
             stronger |= linked
     else:
         groups = single_groups(engine, distinct.table)
-    pairs += [(kind, spanning_homologs(workspace, groups)) for kind in kinds if kind.method == "alignments"]
+    if aligned := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "alignments"}:
+        alignments = spanning_homologs(workspace, groups, pl.any_horizontal(aligned.values()))
+        pairs += [(kind, engine.select(alignments, "query", "target", where=own)) for kind, own in aligned.items()]
     for kind, found in pairs:
         tables.append(
             (kind, engine.query("representative_pairs", pairs=found.select("query", "target"), carriers=carriers))

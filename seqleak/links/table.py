@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
-from seqleak.core.kinds import KINDS, Kind, Method
+from seqleak.core.kinds import HOMOLOGY, KINDS, Kind, Method
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table, table_by
 from seqleak.items.table import items
 from seqleak.links import twins
-from seqleak.links.crossings import Crossing, item_homologs, item_matches
+from seqleak.links.crossings import Crossing, item_alignments, item_matches
 from seqleak.links.intervals import overlapping
 from seqleak.links.padding import with_padding
 from seqleak.search import homologs
@@ -67,7 +67,9 @@ def level(workspace: Workspace, kind: Kind) -> float:
 
 
 def is_linked(workspace: Workspace, kind: Kind) -> pl.Expr:
-    """Of a k-mer match: whether it makes a link of the kind."""
+    """Of a k-mer match or an alignment: whether it makes a link of the kind."""
+    if kind.method == "alignments":
+        return pl.col("homolog") == (kind is HOMOLOGY)
     return (pl.col(kind.score) >= level(workspace, kind)) & (pl.col("shared") > 0)
 
 
@@ -106,8 +108,10 @@ def interval_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
 
 
 @table_by(*homologs.CRITERIA)
-def homology_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
-    return best_links(workspace, item_homologs(workspace, across), kind.score, "score", across.partners)
+def alignment_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    alignments = item_alignments(workspace, across)
+    linked = workspace.engine.select(alignments, *alignments.columns, where=is_linked(workspace, kind))
+    return best_links(workspace, linked, kind.score, "score", across.partners)
 
 
 @table_by(*twins.CRITERIA)
@@ -122,6 +126,6 @@ _FINDERS: dict[Method, Callable[[Workspace, Crossing, Kind], Table]] = {
     "hashes": exact_links,
     "kmers": kmer_links,
     "intervals": interval_links,
-    "alignments": homology_links,
+    "alignments": alignment_links,
     "twins": twin_links,
 }

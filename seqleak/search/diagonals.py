@@ -1,105 +1,167 @@
-"""Deciding whether the diagonal that seeds point to is a homology, cheapest tests first."""
+"""From a seed that two sequences share to their local alignment, and what kind of link that makes."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from seqleak.dna.align import best_alignments, edit_distances, significant_score
+from seqleak.dna.align import QUERY_BASES, TARGET_BASES, identities, scores
+from seqleak.dna.kmers import starts_within
+from seqleak.dna.scoring import BLASTN, scoring_for, significant_nats
 from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.store import Spans
 from seqleak.items.sequences import Distinct
+from seqleak.search.extensions import BATCH_BASES, Flanks, follow
 
-HOMOLOG_COLUMNS = {
-    "query": pl.Int32,
-    "target": pl.Int32,
-    "identity": pl.Float64,
-    "cover": pl.Float64,
-    "score": pl.Float64,
-    "reverse": pl.Boolean,
-    "diagonal": pl.Int32,
-}
+ALIGNMENT_COLUMNS = pl.Schema(
+    {
+        "query": pl.Int32(),
+        "target": pl.Int32(),
+        "identity": pl.Float64(),
+        "cover": pl.Float64(),
+        "score": pl.Float64(),
+        "homolog": pl.Boolean(),  # whether it reaches both levels; if not, it is a distant link
+        "reverse": pl.Boolean(),
+        "diagonal": pl.Int32(),  # where the query, turned to the target's strand, starts on the target
+        # 0-based and half-open, on each sequence's own strand.
+        **dict.fromkeys(("query_start", "query_end", "target_start", "target_end"), pl.Int32()),
+    }
+)
 FLANK = 24  # bases on each side of a seed that are compared without gaps
-FIRST_REACH = 64  # bases of the first gapped extension; each further one is four times as long
+# A stretch of few kinds of base, such as the remains of a poly-A tail, matches many by chance. It loses credit where
+# two of its bases are equal more often than one time in four, plus this much. A homolog has its cover to vouch for it.
+USUAL_SKEW, HOMOLOG_SKEW = 0.05, 0.15
+ANCHOR_WORD = 11  # equal bases in a row that serve as the seed of a diagonal which has none
+
+
+@dataclass(frozen=True)
+class Levels:
+    """What makes a significant alignment a link."""
+
+    identity: float
+    cover: float
+    either_covered: bool  # whether the target's cover counts as well as the query's
+    distant: bool  # whether one that falls short is kept
+
+    def links(self, alignments: pl.DataFrame, distinct: Distinct) -> pl.DataFrame:
+        """Those of the significant alignments that are links, with their `cover` and `homolog`."""
+        return self.reached(alignments, distinct).filter(pl.col("homolog") | self.distant)
+
+    def reached(self, alignments: pl.DataFrame, distinct: Distinct) -> pl.DataFrame:
+        covers = [
+            (pl.col(f"{side}_end") - pl.col(f"{side}_start"))
+            / distinct.table.column("core_length", alignments[side]).clip(1)
+            for side in ("query", "target")[: 1 + self.either_covered]
+        ]
+        homolog = (pl.col("identity") >= self.identity - 1e-9) & (pl.col("cover") >= self.cover - 1e-9)
+        return alignments.with_columns(cover=pl.max_horizontal(covers).clip(0, 1)).with_columns(homolog=homolog)
 
 
 @dataclass(frozen=True)
 class Aligner:
     distinct: Distinct
-    identity: float
-    cover: float
+    levels: Levels
     searched_bases: float
     seed_span: int
 
     def align(self, candidates: pl.DataFrame) -> pl.DataFrame:
-        """HOMOLOG_COLUMNS for the (query, target, reverse, diagonal) that pass. Seeds add their votes and positions."""
-        pairs = self._with_overlap(candidates)
-        if "anchor" in pairs:
-            pairs, reach = self._near_seed(pairs), FIRST_REACH
-            while (pairs["needed"] >= 2 * reach).any():
-                pairs, reach = self._extending(pairs, reach), 4 * reach
-        else:
-            pairs = pairs.with_columns(anchor=(pl.col("start") + pl.col("end")) // 2)
-        parts = batch_bounds((pairs["end"] - pairs["start"]).to_numpy(), 1 << 22)
-        return pl.concat([pl.DataFrame(schema=HOMOLOG_COLUMNS), *(self._aligned(pairs[part]) for part in parts)])
+        """ALIGNMENT_COLUMNS for those (query, target, reverse, diagonal, anchor, votes) that make a link.
 
-    def _with_overlap(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """Add where both are stored, where the query's core faces the target, and how much of it must align."""
-        queries = self.distinct.table.select("address", "length", "core_start", "core_length").take(pairs["query"])
-        address, length, core_start, own = (column.to_numpy() for column in queries)
-        targets, diagonal = self.distinct.spans(pairs["target"]), pairs["diagonal"].to_numpy()
-        core_start = np.where(pairs["reverse"], length - core_start - own, core_start)
+        The anchor is where a seed starts on the query, turned to the target's strand. Null asks to look for one.
+        """
+        pairs = self._with_cores(candidates)
+        unanchored = pl.col("anchor").is_null()
+        pairs = pl.concat([self._near_seed(pairs.filter(~unanchored)), self._anchored(pairs.filter(unanchored))])
+        aligned = [self._aligned(some) for some in pairs.iter_slices(1 << 14)]
+        return pl.concat([ALIGNMENT_COLUMNS.to_frame(), *aligned])
+
+    def _with_cores(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Alignments stay within the cores, so here positions count from the start of those."""
+        described = self.distinct.table.select("address", "length", "core_start", "core_length")
+        for side in ("query", "target"):
+            pairs = pairs.hstack(described.take(pairs[side]).rename(f"{side}_{{}}".format))
+        after_core = pl.col("query_length") - pl.col("query_core_start") - pl.col("query_core_length")
+        skipped = pl.when("reverse").then(after_core).otherwise("query_core_start")
+        shift = pl.col("diagonal") + skipped - pl.col("target_core_start")
         return pairs.with_columns(
-            query_address=address,
-            query_length=length,
-            target_address=targets.addresses,
-            start=np.maximum(core_start, -diagonal),
-            end=np.minimum(core_start + own, targets.lengths - diagonal),
-            own=own,
-            needed=np.ceil(self.cover * own).clip(1).astype(np.int32),
-        ).filter(pl.col("end") - pl.col("start") >= pl.col("needed"))
+            anchor=(pl.col("anchor") - skipped).cast(pl.Int64),
+            shift=shift,
+            start=pl.max_horizontal(0, -shift),  # of the query's bases that face the target's
+            end=pl.min_horizontal("query_core_length", pl.col("target_core_length") - shift),
+        ).filter(pl.col("start") < pl.col("end"))
+
+    def _cores(self, pairs: pl.DataFrame) -> list[Flanks]:
+        def of(side: str, reverse: np.ndarray) -> Flanks:
+            addresses = (pairs[f"{side}_address"] + pairs[f"{side}_core_start"]).to_numpy()
+            return Flanks(Spans(self.distinct.store, addresses, pairs[f"{side}_core_length"].to_numpy()), reverse)
+
+        return [of("query", pairs["reverse"].to_numpy()), of("target", np.zeros(len(pairs), bool))]
 
     def _facing(self, pairs: pl.DataFrame, starts: np.ndarray, lengths: np.ndarray) -> tuple[Sequences, Sequences]:
-        store = self.distinct.store
-        queries = Spans(store, pairs["query_address"].to_numpy(), pairs["query_length"].to_numpy())
-        targets = store.cut((pairs["target_address"] + pairs["diagonal"]).to_numpy() + starts, lengths)
-        return queries.cut(starts, lengths, pairs["reverse"].to_numpy()), targets
+        queries, targets = self._cores(pairs)
+        return queries.part(starts, lengths).read(), targets.part(starts + pairs["shift"].to_numpy(), lengths).read()
 
     def _near_seed(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Drop a diagonal of one or two seeds unless the bases around them agree well beyond chance."""
         weak = pairs.filter(pl.col("votes") < 3)
-        start, end, seed = (weak[name].to_numpy() for name in ("start", "end", "first_seed"))
+        start, end, seed = (weak[name].to_numpy() for name in ("start", "end", "anchor"))
         lengths = np.minimum(self.seed_span + 2 * FLANK, end - start)
         queries, targets = self._facing(weak, (seed - FLANK).clip(start, end - lengths), lengths)
         beyond_seed = np.maximum(lengths - self.seed_span, 0)
         by_chance = 0.8 * (lengths - beyond_seed) + beyond_seed / 4 + 2 * np.sqrt(beyond_seed * 3 / 16)
-        return pl.concat(
-            [pairs.filter(pl.col("votes") >= 3), weak.filter(queries.sums(queries.codes == targets.codes) >= by_chance)]
-        )
+        alike = weak.filter(queries.sums(queries.codes == targets.codes) >= by_chance)
+        middle = (pl.col("anchor") + self.seed_span // 2).clip("start", "end")
+        return pl.concat([pairs.filter(pl.col("votes") >= 3), alike]).with_columns(anchor=middle)
 
-    def _extending(self, pairs: pl.DataFrame, reach: int) -> pl.DataFrame:
-        """Keep the pairs that stay alike for `reach` bases on a side of the seeds, so that few are aligned whole."""
-        passed, left = [pairs.filter(pl.col("needed") < 2 * reach)], pairs.filter(pl.col("needed") >= 2 * reach)
-        most = int((1.12 - self.identity) * reach + np.sqrt(reach) / 2)
-        for back in (0, reach - self.seed_span):
-            close = [np.zeros(0, bool)]
-            for some in left.iter_slices(max((1 << 22) // reach, 1)):
-                start, end, anchor = (some[name].to_numpy() for name in ("start", "end", "anchor"))
-                sides = self._facing(some, (anchor - back).clip(start, end - reach), np.full(len(some), reach))
-                close.append(edit_distances(*sides, most) <= most)
-            passed.append(left.filter(np.concatenate(close)))
-            left = left.filter(~np.concatenate(close))
-        return pl.concat(passed)
+    def _anchored(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Anchor each at the middle one of the words that its diagonal shares."""
+        anchored = [pairs.clear()]
+        for part in batch_bounds((pairs["end"] - pairs["start"]).to_numpy(), BATCH_BASES):
+            start, end = (pairs[part][name].to_numpy() for name in ("start", "end"))
+            queries, targets = self._facing(pairs[part], start, end - start)
+            words = starts_within((queries.raw == targets.raw) & (queries.raw < 4), queries.offsets, ANCHOR_WORD)
+            positions = np.flatnonzero(words)
+            bounds = np.searchsorted(positions, queries.offsets)
+            has_word = np.diff(bounds) > 0
+            middle = positions[((bounds[:-1] + bounds[1:]) // 2)[has_word]] - (queries.starts - start)[has_word]
+            anchored.append(pairs[part].filter(has_word).with_columns(anchor=middle + ANCHOR_WORD // 2))
+        return pl.concat(anchored)
 
     def _aligned(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        start, end, needed, anchor = (pairs[name].to_numpy() for name in ("start", "end", "needed", "anchor"))
-        queries, targets = self._facing(pairs, start, end - start)
-        anchor = anchor + self.seed_span // 2 - start
-        results = [
-            best_alignments(queries[part], targets[part], needed[part], anchor[part], self.identity)
-            for part in batch_bounds(queries.lengths, 1 << 17)
-        ]
-        identity, width, score = (np.concatenate(column) for column in zip(*results, strict=True))
-        passed = (identity > 0) & (score >= significant_score(pairs["own"].to_numpy(), self.searched_bases))
-        hits = pairs.with_columns(identity=identity, cover=width / pairs["own"].to_numpy(), score=score).filter(passed)
-        return hits.select(pl.col(name).cast(kind) for name, kind in HOMOLOG_COLUMNS.items())
+        cores, scoring = self._cores(pairs), scoring_for(self.levels.identity)
+        points = [pairs["anchor"].to_numpy(), (pairs["anchor"] + pairs["shift"]).to_numpy()]
+        queries, targets = (core.outwards(point) for core, point in zip(cores, points, strict=True))
+        before, after = np.split(follow(queries, targets, scoring), 2)
+        counts = before + after
+        needed = significant_nats(cores[0].lengths, self.searched_bases)
+
+        # Lenient scores find more, but must not lose the short and close alignments that BLASTN's find significant.
+        def nats(masked: np.ndarray | int = 0, credit: np.ndarray | int = 1) -> np.ndarray:
+            own = (one.nats((scores(counts, one) - one.match * masked) * credit) for one in {scoring, BLASTN})
+            return np.max(list(own), axis=0)
+
+        kept = nats() >= needed
+        pairs, counts, needed = pairs.filter(kept), counts[kept], needed[kept]
+        starts = [(points[side] - before[:, side])[kept] for side in (QUERY_BASES, TARGET_BASES)]
+        extents = [core[kept].part(starts[side], counts[:, side]) for side, core in enumerate(cores)]
+        masked, chance_match = _content(*extents)
+        for side, extent in zip(("query", "target"), extents, strict=True):
+            start = extent.spans.addresses - pairs[f"{side}_address"].to_numpy()
+            pairs = pairs.with_columns(**{f"{side}_start": start, f"{side}_end": start + extent.lengths})
+        pairs = pairs.with_columns(identity=identities(counts), score=scores(counts, scoring) - scoring.match * masked)
+        homolog = self.levels.reached(pairs, self.distinct)["homolog"].to_numpy()
+        credit = scoring.discount(chance_match - np.where(homolog, HOMOLOG_SKEW, USUAL_SKEW))
+        significant = pairs.filter(nats(masked, credit) >= needed)
+        return self.levels.links(significant, self.distinct).select(*ALIGNMENT_COLUMNS).cast(ALIGNMENT_COLUMNS)
+
+
+def _content(queries: Flanks, targets: Flanks) -> tuple[np.ndarray, np.ndarray]:
+    """Of aligned stretches: the masked bases of the side with more, and how often two plain query bases are equal."""
+    masked, chance_match = np.zeros(len(queries.lengths), np.int64), np.zeros(len(queries.lengths))
+    for part in batch_bounds(queries.lengths, BATCH_BASES):
+        ours, theirs = queries[part].spans.read(), targets[part].spans.read()
+        masked[part] = np.maximum(*(side.sums(side.raw != side.codes) for side in (ours, theirs)))
+        bases = np.stack([ours.sums(ours.raw == base) for base in range(4)]).astype(float)
+        total = bases.sum(axis=0)
+        chance_match[part] = (bases * (bases - 1)).sum(axis=0) / np.maximum(total * (total - 1), 1)
+    return masked, chance_match

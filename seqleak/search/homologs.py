@@ -1,13 +1,14 @@
-"""Diverged relatives: spaced seeds are joined to find diagonals, and the best of those are aligned."""
+"""Diverged relatives: spaced seeds are joined to find likely pairs, and the best of those are aligned."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from seqleak.dna.align import MATCH_SCORE
+from seqleak.core.kinds import DISTANT
 from seqleak.dna.kmers import Seed
+from seqleak.dna.scoring import scoring_for
 from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.selection import Selection
 from seqleak.engine.shuffle import bucket_count
@@ -18,58 +19,62 @@ from seqleak.items.sequences import CORE_LENGTH, LENGTH, distinct_sequences
 from seqleak.items.table import spans_of
 from seqleak.search.aligners import align
 from seqleak.search.candidates import Search, find_candidates
-from seqleak.search.diagonals import HOMOLOG_COLUMNS, Aligner
-from seqleak.search.matches import PAIR_BASES, copies
+from seqleak.search.diagonals import ALIGNMENT_COLUMNS, Aligner, Levels
+from seqleak.search.matches import copies
 from seqleak.search.plan import SEEDS_PER_SEQUENCE, seed_plan
 from seqleak.search.postings import Index, seed_index
 
 CRITERIA = ("homolog_id", "homolog_cov")
 CLOSE_MATCH = 0.3
-DIAGONALS = 4_000_000  # shared out among the queries, within the bounds below
-FEWEST_DIAGONALS, MOST_DIAGONALS = 24, 256
-PART_DIAGONALS = 100_000  # aligned by one task
+PAIRS = 4_000_000  # shared out among the owners, within the bounds below
+FEWEST_PAIRS, MOST_PAIRS = 24, 256
+PART_PAIRS = 100_000  # aligned by one task
+FIRST_CHOICES = 8  # of an owner, that are aligned whatever their seeds look like
+FEW_PARTNERS = 8  # of each kind, after which even an exhaustive search leaves an owner
 
 
 @table
-def spaced_seed_index(workspace: Workspace, seed: Seed) -> Index:
-    plan = seed_plan(workspace)
-    return seed_index(workspace, seed, plan.scale, plan.searchable & (plan.scale * SEEDS_PER_SEQUENCE // 2 > LENGTH))
+def spaced_seed_index(workspace: Workspace, seed: Seed, scale: int, shortest: int) -> Index:
+    return seed_index(workspace, seed, scale, (shortest <= CORE_LENGTH) & (scale * SEEDS_PER_SEQUENCE // 2 > LENGTH))
+
+
+def link_levels(workspace: Workspace) -> Levels:
+    criteria, since = workspace.criteria, workspace.settings.since
+    return Levels(criteria.homolog_id / 100, criteria.homolog_cov, since("v3.0"), since(DISTANT.since))
 
 
 def aligner(workspace: Workspace) -> Aligner:
-    plan, criteria = seed_plan(workspace), workspace.criteria
-    identity, cover = criteria.homolog_id / 100, criteria.homolog_cov
-    return Aligner(distinct_sequences(workspace), identity, cover, plan.searched_bases, plan.seeds[0].span)
+    plan = seed_plan(workspace)
+    return Aligner(distinct_sequences(workspace), link_levels(workspace), plan.searched_bases, plan.seeds[0].span)
 
 
 def homolog_candidates(
-    workspace: Workspace, search: Search, most: int = MOST_DIAGONALS, min_votes: int = 1
+    workspace: Workspace, search: Search, most: int = MOST_PAIRS, min_votes: int = 1, first: Sequence[Table] = ()
 ) -> Table | None:
-    """Diagonals to align, with their `choice` among those of their owner. Each part has whole owners."""
+    """Pairs to align, with their `choice` among those of their owner. Each part has whole owners.
+
+    `first` are further candidates, of choice 0.
+    """
     engine, plan, distinct = workspace.engine, seed_plan(workspace), distinct_sequences(workspace)
-    search = search.among(distinct.where(plan.searchable), distinct.where(plan.searchable))
-    if not (search.targets if search.per_target else search.queries).count(engine):
-        return None
-    sizes = distinct.table.select("length", "core_length")
-    least_core = engine.executor.distribute(
-        lambda rows: (
-            sizes.read(rows).select(CORE_LENGTH / LENGTH).to_numpy()[search.queries.flags(rows)].min(initial=1)
-        ),
-        sizes.slices(),
-    )
-    values = {
-        "keep": min(most, int(np.clip(DIAGONALS // len(distinct), FEWEST_DIAGONALS, MOST_DIAGONALS))),
-        "min_votes": min_votes,
-        "min_overlap": workspace.criteria.homolog_cov * float(min(least_core)),
-    }
-    indexes = [spaced_seed_index(workspace, seed) for seed in plan.seeds]
-    proposed = [find_candidates(workspace, index, search, "seed_candidates", values, "length") for index in indexes]
+    search, proposed = search.among(distinct.where(plan.searchable), distinct.where(plan.searchable)), list(first)
+    if (search.targets if search.per_target else search.queries).count(engine):
+        levels = link_levels(workspace)
+        least_core = distinct.sizes.filter(plan.searchable).select((CORE_LENGTH / LENGTH).min()).item()
+        values = {
+            "keep": min(most, int(np.clip(PAIRS // len(distinct), FEWEST_PAIRS, MOST_PAIRS))),
+            "min_votes": min_votes,
+            "min_bases": plan.shortest,
+            "min_share": 0.0 if levels.either_covered else 0.9 * levels.cover * least_core,  # gaps may add a tenth
+        }
+        indexes = [spaced_seed_index(workspace, seed, plan.scale, plan.shortest) for seed in plan.seeds]
+        found = [find_candidates(workspace, index, search, "seed_candidates", values, "length") for index in indexes]
+        proposed += filter(None, found)
     if not any(proposed):
         return None
     candidates, owner, sequences = Table.concat(list(filter(None, proposed))), search.owner, len(distinct)
-    buckets = max(bucket_count(len(candidates), PART_DIAGONALS), min(engine.budget.threads, len(candidates) // 500))
+    buckets = max(bucket_count(len(candidates), PART_PAIRS), min(engine.budget.threads, len(candidates) // 500))
     by_owner = engine.by_bucket(
-        lambda _, rows: _each_diagonal_once(rows) if len(indexes) > 1 else rows,
+        lambda _, rows: _each_pair_once(rows),
         candidates,
         lambda rows: rows[owner].to_numpy().astype(np.int64) * buckets // sequences,
         buckets,
@@ -78,53 +83,82 @@ def homolog_candidates(
     return by_owner
 
 
-def _each_diagonal_once(candidates: pl.DataFrame) -> pl.DataFrame:
-    diagonal = ["query", "target", "reverse", "diagonal"]
-    ordered = candidates.sort(*diagonal, "choice", "anchor", "votes", "first_seed")
-    return ordered.unique(diagonal, keep="first", maintain_order=True)
+def _each_pair_once(candidates: pl.DataFrame) -> pl.DataFrame:
+    """With its best band: several bands are mostly one alignment, or the shifts of a tandem repeat."""
+    candidates = candidates.with_columns(pair=pl.col("query").cast(pl.Int64) * 2**32 + pl.col("target"))
+    repeated = candidates["pair"].is_duplicated()
+    ordered = candidates.filter(repeated).sort("choice", -pl.col("votes"), "reverse", "diagonal", "anchor", "spread")
+    return pl.concat([candidates.filter(~repeated), ordered.filter(pl.col("pair").is_first_distinct())]).drop("pair")
 
 
-def find_homologs(workspace: Workspace, search: Search, matches: Table) -> Table:
-    """HOMOLOG_COLUMNS for at least one hit of each owner that has any, and for its best hit as a rule.
+def find_alignments(workspace: Workspace, search: Search, matches: Table) -> Table:
+    """ALIGNMENT_COLUMNS for at least one link of each kind that an owner has, and for its best as a rule.
 
-    `matches` are the search's k-mer matches. The close ones are aligned first, which spares their owners the seeds.
+    `matches` are the search's k-mer matches. The closest is aligned first.
     """
     engine, distinct, aligning = workspace.engine, distinct_sequences(workspace), aligner(workspace)
-
-    def as_homologs(pairs: pl.DataFrame) -> pl.DataFrame:
-        score = MATCH_SCORE * distinct.table.column("core_length", pairs["query"])
-        return (
-            pairs.with_columns(identity=1.0, cover=1.0, score=score)
-            .select(*HOMOLOG_COLUMNS)
-            .cast(pl.Schema(HOMOLOG_COLUMNS))
-        )
-
-    exact = engine.transform(
-        as_homologs, copies(workspace, search.among(distinct.where(seed_plan(workspace).searchable)))
+    same = copies(workspace, search.among(distinct.where(seed_plan(workspace).searchable)))
+    exact = engine.transform(lambda pairs: _whole_cores(aligning, pairs), same)
+    close = engine.query(
+        "closest_matches", {"least": CLOSE_MATCH, "per_target": search.per_target}, matches=matches, copies=exact
     )
-    values = {"least": CLOSE_MATCH, "per_target": search.per_target}
-    close = engine.query("closest_matches", values, matches=matches, copies=exact)
-    settled = Table.concat([exact, engine.transform(aligning.align, close, distinct.pair_rows(PAIR_BASES // 2))])
-    if (candidates := homolog_candidates(workspace, search.without(workspace, settled))) is None:
-        return settled
-    deepening = partial(_align_until_found, aligning, search.owner, search.exhaustive, candidates)
-    hits = engine.tabulate(deepening, candidates.parts())
+    rest = search if aligning.levels.distant else search.without(workspace, exact)
+    if (candidates := homolog_candidates(workspace, rest, first=[close])) is None:
+        return exact
+    deepening = _Deepening(aligning, search.owner, FEW_PARTNERS if search.exhaustive else 1, candidates)
+    hits = engine.tabulate(deepening.align, candidates.parts())
     candidates.discard()
-    return Table.concat([settled, hits])
+    return Table.concat([exact, hits])
 
 
-def _align_until_found(aligning: Aligner, owner: str, exhaustive: bool, table: Table, rows: slice) -> pl.DataFrame:
-    """Most owners with a relative are settled by their first diagonals."""
-    candidates, hits = table.read(rows), []
-    for deepest in (MOST_DIAGONALS,) if exhaustive else (2, 8, MOST_DIAGONALS):
-        hits.append(aligning.align(candidates.filter(pl.col("choice") <= deepest)))
-        candidates = candidates.filter(pl.col("choice") > deepest).join(hits[-1], on=owner, how="anti")
-    return pl.concat(hits)
+def _whole_cores(aligning: Aligner, copied: pl.DataFrame) -> pl.DataFrame:
+    """The alignments of copies."""
+    cores = aligning.distinct.table.select("core_start", "core_length")
+    for side in ("query", "target"):
+        start, length = cores.take(copied[side])
+        copied = copied.with_columns(**{f"{side}_start": start, f"{side}_end": start + length})
+    score = scoring_for(aligning.levels.identity).match * (pl.col("query_end") - pl.col("query_start"))
+    whole = copied.with_columns(identity=1.0, cover=1.0, score=score, homolog=True)
+    return whole.select(*ALIGNMENT_COLUMNS).cast(ALIGNMENT_COLUMNS)
 
 
-def outside_homologs(workspace: Workspace, search: Search) -> Table:
-    """HOMOLOG_COLUMNS by BLASTN or MMseqs2."""
-    engine, distinct, criteria = workspace.engine, distinct_sequences(workspace), workspace.criteria
+@dataclass(frozen=True)
+class _Deepening:
+    """Aligns each owner's candidates, likeliest first, until it has enough links of each kind."""
+
+    aligning: Aligner
+    owner: str
+    enough: int
+    candidates: Table
+
+    def align(self, rows: slice) -> pl.DataFrame:
+        waiting, hits = self._with_outlook(self.candidates.read(rows)), ALIGNMENT_COLUMNS.to_frame()
+        for deepest in (2, FIRST_CHOICES, 4 * FIRST_CHOICES, MOST_PAIRS):
+            seeks_homolog = ~self._has(hits.filter(homolog=True))
+            seeks_distant = ~self._has(hits.filter(homolog=False)) & self.aligning.levels.distant
+            # Past the first choices, a large family is aligned only where the seeds promise the kind that is missing.
+            early = deepest <= FIRST_CHOICES
+            wanted = (seeks_homolog & (pl.col("broad") | early)) | (seeks_distant & (pl.col("narrow") | early))
+            turn = pl.col("choice") <= deepest
+            hits = pl.concat([hits, self.aligning.align(waiting.filter(turn, wanted))])
+            waiting = waiting.filter(~turn)
+        return hits
+
+    def _has(self, hits: pl.DataFrame) -> pl.Expr:
+        served = hits.group_by(self.owner).len().filter(pl.col("len") >= self.enough)
+        return pl.col(self.owner).is_in(served[self.owner].implode())
+
+    def _with_outlook(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Whether the seeds spread as those of a homolog may, and as those of a shorter alignment do. Both can hold."""
+        levels, sequences = self.aligning.levels, self.aligning.distinct.table
+        cores = [sequences.column("core_length", pairs[side]) for side in ("query", "target")]
+        needed, spread = levels.cover * np.min(cores[: 1 + levels.either_covered], axis=0), pairs["spread"].to_numpy()
+        return pairs.with_columns(broad=spread + 50 >= needed / 2, narrow=spread + self.aligning.seed_span < needed)
+
+
+def outside_alignments(workspace: Workspace, search: Search) -> Table:
+    """ALIGNMENT_COLUMNS by BLASTN or MMseqs2: one for each pair, and a homolog's if it has one."""
+    engine, distinct = workspace.engine, distinct_sequences(workspace)
 
     def batches(chosen: Selection) -> Iterator[tuple[np.ndarray, Sequences]]:
         for rows in chosen.rows(engine, distinct.table.select("sequence", "address", "length")).frames():
@@ -132,9 +166,6 @@ def outside_homologs(workspace: Workspace, search: Search) -> Table:
             for part in batch_bounds(spans.lengths, BATCH_BASES):
                 yield rows["sequence"].to_numpy()[part], spans[part].read()
 
-    hits = align(workspace, batches(search.queries), batches(search.targets))
-    hits = hits.with_columns(
-        cover=hits["covered"] / distinct.table.column("core_length", hits["query"]), diagonal="offset"
-    )
-    hits = hits.filter(pl.col("identity") >= criteria.homolog_id / 100, pl.col("cover") >= criteria.homolog_cov)
-    return engine.write(hits.select(*HOMOLOG_COLUMNS).cast(pl.Schema(HOMOLOG_COLUMNS)))
+    hits = link_levels(workspace).links(align(workspace, batches(search.queries), batches(search.targets)), distinct)
+    best = hits.sort("homolog", maintain_order=True).unique(["query", "target"], keep="last", maintain_order=True)
+    return engine.write(best.select(*ALIGNMENT_COLUMNS).cast(ALIGNMENT_COLUMNS))

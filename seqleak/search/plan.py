@@ -5,14 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.dna.align import MATCH_SCORE, significant_score
+from seqleak.core.kinds import Criteria
 from seqleak.dna.kmers import Seed
-from seqleak.engine.workspace import Workspace, table
+from seqleak.dna.scoring import BLASTN, significant_nats
+from seqleak.engine.workspace import Workspace, table, table_by
 from seqleak.items.sequences import CORE_LENGTH, KMERS, LENGTH, distinct_sequences
 
 KMERS_PER_SEQUENCE = 30  # in the sample, so that a fifth of a sequence still has about six
 SEEDS_PER_SEQUENCE = 100
 MIN_K = 8
+EDGE = 24  # the last bases of a sequence, in which no significant alignment can begin
+MOST_SEEDS = 100_000  # of a sequence, that are worth indexing
 HALF_PATTERNS = ("1101110101110111", "1110100110110111")  # a seed is the start of one, a middle base and the mirror
 
 
@@ -62,21 +65,27 @@ class SeedPlan:
         return self.shortest <= CORE_LENGTH
 
 
-@table
+@table_by("homolog_id", "homolog_cov")
 def seed_plan(workspace: Workspace) -> SeedPlan:
-    distinct, switches = distinct_sequences(workspace), workspace.switches
-    bases = distinct.total(CORE_LENGTH)
-    rounded = 2.0 ** np.ceil(np.log2(max(bases, 1)))  # so that dropping a few items seldom changes what is a hit
+    """Lower levels get lighter seeds, two of them, and a denser sample."""
+    distinct, switches, criteria = distinct_sequences(workspace), workspace.switches, workspace.criteria
+    bases = max(distinct.total(CORE_LENGTH), 1)
+    # A power of two, so that dropping a few items seldom changes what is a hit.
+    searched = 2.0 ** np.floor(np.log2(max(distinct.total((CORE_LENGTH - EDGE).clip(1)), 1)))
     lengths = np.arange(1000)
-    shortest = int(np.argmax(MATCH_SCORE * lengths >= significant_score(lengths, rounded)))
+    shortest = int(np.argmax(BLASTN.nats(BLASTN.match * lengths) >= significant_nats(lengths, searched)))
     # A seed then matches by chance less than once in two, however large the task.
-    weight = int(np.clip(np.ceil(np.log2(4 * rounded) / 2), 10, 20))
-    seeds = tuple(spaced_seed(weight, half) for half in HALF_PATTERNS[: 2 if bases <= switches.two_seed_bases else 1])
+    weight = int(np.clip(np.ceil(np.log2(4 * bases) / 2), 10, 20))
+    small, identity = bases <= switches.two_seed_bases, max(criteria.homolog_id, 60) / 100
+    weight -= (identity < 0.75) + (identity < 0.7 and small)
+    seeds = tuple(spaced_seed(weight, half) for half in HALF_PATTERNS[: 2 if small or identity < 0.75 else 1])
     scale = 1.0
     if distinct.total(searchable := shortest <= CORE_LENGTH):
-        allowed = distinct.quantile(CORE_LENGTH, 0.05, searchable) // SEEDS_PER_SEQUENCE
-        scale = min(allowed, bases // switches.unsampled_seed_bases + 1)
-    return SeedPlan(seeds, int(np.clip(scale, 1, 64)), rounded, shortest)
+        usual, short = Criteria(), distinct.quantile(CORE_LENGTH, 0.05, searchable)
+        conserved = (100 * identity / usual.homolog_id) ** weight * criteria.homolog_cov / usual.homolog_cov
+        wanted = max(bases // switches.unsampled_seed_bases, short // MOST_SEEDS) + 1
+        scale = min(short * min(conserved, 1) // SEEDS_PER_SEQUENCE, wanted)
+    return SeedPlan(seeds, int(np.clip(scale, 1, 64)), searched, shortest)
 
 
 def spaced_seed(weight: int, half_pattern: str) -> Seed:

@@ -10,12 +10,11 @@ from seqleak.engine.components import merge_groups, single_groups
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.items.sequences import distinct_sequences
+from seqleak.items.sequences import CORE_LENGTH, distinct_sequences
 from seqleak.search.candidates import Search
-from seqleak.search.diagonals import HOMOLOG_COLUMNS
-from seqleak.search.homologs import aligner, homolog_candidates, outside_homologs
+from seqleak.search.diagonals import ALIGNMENT_COLUMNS
+from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
-from seqleak.search.plan import seed_plan
 
 KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
@@ -77,16 +76,18 @@ def _is_among(pairs: pl.DataFrame) -> pl.Expr:
     return _PAIR.is_in(pairs.select(_PAIR).to_series().implode())
 
 
-def spanning_homologs(workspace: Workspace, groups: Table) -> Table:
-    """The alignments of pairs that join the given groups."""
+def spanning_homologs(workspace: Workspace, groups: Table, linked: pl.Expr) -> Table:
+    """The alignments that are `linked`, of pairs that join the given groups."""
+    engine = workspace.engine
     if workspace.settings.aligner != "builtin":
-        return outside_homologs(workspace, Search(Selection(len(groups)), Selection(len(groups))))
+        found = outside_alignments(workspace, Search(Selection(len(groups)), Selection(len(groups))))
+        return engine.select(found, *found.columns, where=linked)
     # Lone seeds would swamp a large task. What they link across splits is still found by the search between those.
-    min_votes = 1 if seed_plan(workspace).searched_bases <= workspace.switches.lone_seed_bases else 2
+    min_votes = 1 if distinct_sequences(workspace).total(CORE_LENGTH) <= workspace.switches.lone_seed_bases else 2
     with workspace.step("homolog families"):
-        propose = partial(homolog_candidates, workspace, most=KEEP, min_votes=min_votes)
-        hits, _ = _connect(workspace, groups, propose, aligner(workspace).align)
-    return Table.concat([workspace.engine.write(pl.DataFrame(schema=HOMOLOG_COLUMNS)), *hits])
+        propose, aligning = partial(homolog_candidates, workspace, most=KEEP, min_votes=min_votes), aligner(workspace)
+        hits, _ = _connect(workspace, groups, propose, lambda pairs: aligning.align(pairs).filter(linked))
+    return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
 
 
 def _connect(

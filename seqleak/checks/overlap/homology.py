@@ -1,8 +1,9 @@
 """Diverged relatives of test items in train or dev.
 
 The share of test items with a local alignment to a sequence of train or dev, on either strand, of at least 80% identity
-(`homolog_id`) over half of the item (`homolog_cov`), with an E-value of about 1e-4 or less. Adapters and simple repeats
-earn no score. The evidence also gives the share at `near_id` over `near_cov`.
+(`homolog_id`, or `--min-identity`) over half of the item (`homolog_cov`, or `--min-cover`), with an E-value of about
+1e-4 or less. From rule set v3.0, half of either item is enough. Adapters and simple repeats earn no score. The evidence
+also gives the share at `near_id` over `near_cov`.
 
 The built-in search covers every test item. BLASTN and MMseqs2 are given `--homology-max-test` of them.
 
@@ -22,7 +23,7 @@ from seqleak.core.kinds import HOMOLOGY
 from seqleak.core.thresholds import LINK_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import count_distinct, population
-from seqleak.links.crossings import item_homologs
+from seqleak.links.crossings import item_alignments
 from seqleak.links.table import links
 
 SINCE = "v1.2.1"
@@ -44,9 +45,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         raise Skip("The search is turned off by --homology off.")
     across = held_out(workspace)
     among = comparable(workspace, across.aligned or across.owners)
-    close = (pl.col("identity") >= levels["near_id"] / 100) & (pl.col("cover") >= levels["near_cov"])
+    close = (
+        pl.col("homolog") & (pl.col("identity") >= levels["near_id"] / 100) & (pl.col("cover") >= levels["near_cov"])
+    )
     nearly_identical = count_distinct(
-        workspace, workspace.engine.select(item_homologs(workspace, across), "item", where=close), "item"
+        workspace, workspace.engine.select(item_alignments(workspace, across), "item", where=close), "item"
     )
     return link_finding(
         workspace,
