@@ -149,15 +149,16 @@ def _by_target(values: np.ndarray, test: AuditedTest, metric: str) -> np.ndarray
 
 def _measure(metric: str, answers: Answers, test: AuditedTest, settings: Settings) -> Json:
     frame, similarity = test.frame.filter(test.labelled), test.similarity[test.labelled]
-    leaked = frame["leak"].fill_null(False).to_numpy()
-    band = np.where(np.isnan(similarity), -1, np.digitize(similarity, BAND_EDGES[1:-1]))
+    # An item that an outside aligner was not given is neither: the searched ones, a random sample, stand for it.
+    leaked, clean = (frame["leak"].eq_missing(flag).to_numpy() for flag in (True, False))
+    band = np.where(np.isnan(similarity) | ~(leaked | clean), -1, np.digitize(similarity, BAND_EDGES[1:-1]))
     reasons = {reason: frame["leak_reason"].eq_missing(reason).to_numpy() for reason in REASONS}
-    members = {"all": np.ones(len(frame), bool), "leaked": leaked, "clean": ~leaked, **reasons}
+    members = {"all": np.ones(len(frame), bool), "leaked": leaked, "clean": clean, **reasons}
     subsets = {name: Subset(mask) for name, mask in members.items()}
     subsets |= {str(edges): Subset(band == number) for number, edges in enumerate(BANDS)}
     classes = test.truth[test.labelled]
-    if test.kind == "classification" and np.isin(classes, classes[~leaked]).all():
-        subsets["balanced"] = Subset(~leaked, balance_by=classes)
+    if test.kind == "classification" and np.isin(classes, classes[clean]).all():
+        subsets["balanced"] = Subset(clean, balance_by=classes)
 
     truth, given = (_by_target(values, test, metric) for values in (test.truth, answers.values))
     scores = estimate(metric, truth, given, subsets, settings.n_boot, settings.seed)
@@ -190,6 +191,11 @@ def _notes(test: AuditedTest) -> list[str]:
     notes = []
     if test.skipped_checks:
         notes.append(f"The audit skipped {', '.join(test.skipped_checks)}, so some leaks may count as clean.")
+    if unsearched := test.frame["leak"].null_count():
+        notes.append(
+            f"{unsearched:,} of the {len(test):,} test items were not searched for homologs, and count as neither "
+            "leaked nor clean. Audit with a higher --homology-max-test, or with the built-in search."
+        )
     if unlabelled := int((~test.labelled).sum()):
         notes.append(f"{unlabelled:,} of the {len(test):,} test items have no label and are not scored.")
     return notes

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from helpers import mutate, random_dna
 
@@ -56,3 +58,33 @@ def test_families_within_a_library_keep_their_inserts(rng):
     adapter, inserts = random_dna(rng, 40), [random_dna(rng, 100) for _ in range(10)]
     masked = adapter_bases([adapter + mutate(rng, inserts[i % 10], 1) for i in range(1000)])
     assert min(masked) >= 40 and max(masked) <= 44
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_more_relatives_never_hide_a_family(seed):
+    """Whatever the shared segment's place and the family's size, up to a quarter of the sequences."""
+    rng = random.Random(seed)
+    length = rng.randrange(40, 300)
+    shared = random_dna(rng, rng.randrange(-(-length // 2), length))
+    before, changes = rng.randrange(length - len(shared) + 1), rng.choice([0, len(shared) // 40])
+    for members in (10, 40, 100, 240):
+        family = [
+            random_dna(rng, before) + mutate(rng, shared, changes) + random_dna(rng, length) for _ in range(members)
+        ]
+        texts = [text[:length] for text in family] + [random_dna(rng, length) for _ in range(1000 - members)]
+        assert sum(adapter_bases(texts)) == 0
+
+
+@pytest.mark.parametrize(
+    ("carriers", "shared", "masked"), [(250, 100, True), (1000, 150, True), (1000, 152, False), (240, 80, False)]
+)
+def test_a_backbone_is_in_a_quarter_and_leaves_a_quarter(rng, carriers, shared, masked):
+    segment = random_dna(rng, shared)
+    texts = [((segment if i < carriers else "") + random_dna(rng, 200))[:200] for i in range(1000)]
+    assert min(adapter_bases(texts)[:carriers]) == shared * masked
+
+
+def test_two_primers_of_a_small_library_stay_masked(rng):
+    left, right = random_dna(rng, 25), random_dna(rng, 25)
+    texts = [left + random_dna(rng, 40) + right if i < 100 else random_dna(rng, 90) for i in range(1000)]
+    assert min(adapter_bases(texts)[:100]) == 50
