@@ -20,6 +20,7 @@ select
     target,
     if($per_target, target, query) as owner,
     votes,
+    smaller_size,
     (votes << 32) // smaller_size as cover,
     (lowest & 1) = 1 as reverse,
     lowest >> 1 as diagonal,

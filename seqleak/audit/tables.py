@@ -13,6 +13,7 @@ from seqleak.items.features import MEANINGS, all_features, by_element
 from seqleak.items.reading import is_informative
 from seqleak.items.table import ITEM_ID, SPLIT_NAME, Items, items
 from seqleak.links.crossings import held_out_crossings, item_matches
+from seqleak.links.families import item_families
 from seqleak.links.folds import folds
 from seqleak.links.groups import item_groups
 from seqleak.links.lookup import lookup
@@ -22,6 +23,7 @@ from seqleak.links.twins import twin_items
 _COLUMNS = {
     "cv_fold": pl.Int8,
     "group": pl.Int32,
+    "family": pl.Int32,
     "exact_dup": pl.Boolean,
     "containment": pl.Float32,
     "collinear": pl.Float32,
@@ -36,6 +38,7 @@ _COLUMNS = {
     "leak": pl.Boolean,
     "leak_reason": pl.String,
 }
+_ALIGNMENT_COLUMNS = {"homolog", "distant", "leak"}  # false only for an item that was searched
 _TWIN_COLUMNS = {"twin_shuffle": "composition", "twin_segment": "positional"}
 
 
@@ -76,6 +79,8 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
         tables.append(folds(workspace).table.select(cv_fold="fold"))
     if NEAR in kinds:
         tables.append(item_groups(workspace))
+    if workspace.settings.since("v3.0") and all(kind in kinds for kind in KINDS if can_link(workspace, kind)):
+        tables.append(item_families(workspace, kinds))
     if NEAR in kinds and crossings:
         answers = Table.concat([lookup(workspace, across).answers for across in crossings])
         tables.append(per_item(answers.select("item", "answer", nearest="partner")))
@@ -97,11 +102,22 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
         tables += [
             per_item(twin_items(workspace, kind).select("item"), present=name) for name, kind in _TWIN_COLUMNS.items()
         ]
+    if any(kind.method == "alignments" for kind in kinds) and (left_out := _not_aligned(workspace)):
+        tables.append(per_item(left_out, present="not_aligned"))
+        for name in columns.keys() & _ALIGNMENT_COLUMNS:
+            columns[name] = pl.when(columns[name] | ~pl.col("not_aligned")).then(columns[name])
     rows = task_items.table.select("id", "number", "split", "label", "row").beside(*tables)
     features = all_features(workspace) if task_items.width and shortcuts else []
     return engine.tabulate(
         _Assembly(task_items, rows, columns, features, workspace.criteria.min_acgt).read, rows.slices()
     )
+
+
+def _not_aligned(workspace: Workspace) -> Table | None:
+    """Each `item` outside the sample that an outside aligner is given."""
+    numbers = items(workspace).table.select("item")
+    left_out = [across.owners & ~across.aligned for across in held_out_crossings(workspace) if across.aligned]
+    return Table.concat([some.rows(workspace.engine, numbers) for some in left_out]) if left_out else None
 
 
 def _has(kind: Kind) -> pl.Expr:

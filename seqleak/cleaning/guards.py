@@ -10,11 +10,11 @@ from seqleak.cleaning.assignment import BRIDGE, REASONS, Assignment
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.relations import Relation, Relations
 from seqleak.cleaning.strata import Strata, miss
-from seqleak.cleaning.ties import TIES
 from seqleak.core.errors import SplitRefused
 from seqleak.core.kinds import KINDS
 from seqleak.core.settings import TEST
 from seqleak.engine.selection import Selection
+from seqleak.links.ties import TIES
 from seqleak.report.render.text import counted, percent, shorten
 
 _NAMED = 5  # classes or folds per message

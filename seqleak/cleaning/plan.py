@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from seqleak.core.errors import InputError
-from seqleak.core.kinds import EXACT, KINDS, NEAR, TWIN, WINDOW, Kind
+from seqleak.core.kinds import EXACT, KINDS, LOCUS_GAP, NEAR, TWIN, WINDOW, Kind
 from seqleak.core.settings import SPLITS, comma_list, flag
 
 REFERENCE = "reference"
@@ -34,7 +34,7 @@ class Plan:
     links: tuple[str, ...] = LINKS
     near_threshold: float | None = None  # None leaves the audit's own
     overlap_threshold: float | None = None
-    locus_gap: int = 10_000
+    locus_gap: int = LOCUS_GAP
     fractions: tuple[float, ...] | None = None  # of train, dev and test; they add up to 1
     k_folds: int | None = None
     drop_from: str = "test"

@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 
 from seqleak.cleaning.plan import REFERENCE, Comparison, Plan
-from seqleak.cleaning.ties import LOCUS, TIES, Tie, asked_ties
 from seqleak.core.kinds import KINDS, Kind
 from seqleak.engine.components import merge_groups
 from seqleak.engine.selection import Selection
@@ -20,9 +19,10 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 from seqleak.links.copies import reference_copies
 from seqleak.links.crossings import Crossing, occurrences_in
-from seqleak.links.intervals import loci, neighbours
-from seqleak.links.spanning import spanning_links, ties
+from seqleak.links.intervals import neighbours
+from seqleak.links.spanning import spanning_links, spanning_ties, tie_values, ties
 from seqleak.links.table import can_link, links
+from seqleak.links.ties import LOCUS, TIES, Tie, asked_ties
 
 Relation = Kind | Tie
 RELATIONS: tuple[Relation, ...] = (*KINDS, *TIES)  # strongest first
@@ -35,19 +35,13 @@ class Relations:
         self.workspace, self.engine, self.plan = workspace, workspace.engine, plan
         self.items = items(workspace)
         self.kinds = [kind for kind in plan.kinds if can_link(workspace, kind)]
-        self.ties = asked_ties(workspace, plan)
+        self.ties = asked_ties(workspace, plan.group_by)
 
     @cached_property
     def spanning(self) -> Table:
         """Enough links to connect every group."""
-        tables: list[tuple[Relation, Table]] = [*spanning_links(self.workspace, self.kinds)]
-        for tie in self.ties:
-            if tie is LOCUS:  # a chain rather than a star, which shows where a locus can be cut
-                tables.append((tie, loci(self.workspace, self.plan.locus_gap).select("item", partner="previous")))
-            else:
-                values = self._values(tie)
-                tables.append((tie, ties(self.workspace, values, values)))
-        return self._stacked(tables)
+        tied = spanning_ties(self.workspace, self.ties, self.plan.locus_gap)
+        return self._stacked([*spanning_links(self.workspace, self.kinds), *tied])
 
     def between(self, part_of: Table, comparison: Comparison, from_earlier: bool = False, cut: bool = False) -> Table:
         """The links of each item of the later part to the earlier ones or, `from_earlier`, the other way round.
@@ -124,13 +118,13 @@ class Relations:
         in_fit = flags("in_fit", [copy.in_its_fit for copy in copies if linking])
         return in_fit.beside(flags("in_test", [copy.in_its_test for copy in copies if dropping]))
 
-    def _values(self, tie: Tie) -> Table:
-        return self.items.table.select("item", "rank").beside(tie.values(self.workspace, self.plan))
-
     def _tied(self, tie: Tie, across: Crossing, cut: bool) -> Table:
         if tie is LOCUS and cut:
             return neighbours(self.workspace, self.plan.locus_gap, across.owners, across.others)
-        sides = [side.rows(self.engine, self._values(tie)) for side in (across.owners, across.others)]
+        sides = [
+            side.rows(self.engine, tie_values(self.workspace, tie, self.plan.locus_gap))
+            for side in (across.owners, across.others)
+        ]
         tied = ties(self.workspace, *sides)
         for side in sides:
             side.discard()

@@ -22,7 +22,6 @@ from seqleak.cleaning.reaudit import reaudit
 from seqleak.cleaning.relations import Relations
 from seqleak.cleaning.resplitting import resplit
 from seqleak.cleaning.strata import Strata
-from seqleak.cleaning.ties import BY_COORDINATES, LOCUS
 from seqleak.cleaning.writers import rehearse, write_parts
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain, to_json, writing
@@ -32,6 +31,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.files import sha256
 from seqleak.items.table import Items, items
+from seqleak.links.ties import BY_COORDINATES, default_grouping
 
 _CRITERIA = {"near_threshold": "near", "overlap_threshold": "collinear"}  # the field of Criteria that each option sets
 
@@ -151,7 +151,7 @@ def _settled(plan: Plan, workspace: Workspace) -> Plan:
         raise InputError("--drop-reference needs a --reference.")
     if not (task.elements or task.has_coords or task.group_column):
         raise InputError("Nothing can link these items: they have no sequences, no coordinates and no --group-col.")
-    group_by = plan.group_by if plan.group_by != "auto" else LOCUS.name if task.has_coords else "cluster"
+    group_by = plan.group_by if plan.group_by != "auto" else default_grouping(task)
     shares = {option: getattr(plan, option) or getattr(workspace.criteria, name) for option, name in _CRITERIA.items()}
     return replace(plan, group_by=group_by, **shares)
 

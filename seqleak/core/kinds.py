@@ -34,6 +34,7 @@ TWIN = Kind("twin", "twins", "twins", "identity", title="Shuffled or patched twi
 
 KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, DISTANT, TWIN)  # strongest first
 OVERLAP_KINDS = (NEAR, COORDS, WINDOW, CONTAINED)  # by shared k-mers or coordinates; the tables get all or none of them
+LOCUS_GAP = 10_000  # intervals nearer than this lie in one locus, unless --locus-gap says otherwise
 
 
 @dataclass(frozen=True)

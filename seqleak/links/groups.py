@@ -15,7 +15,7 @@ from seqleak.search.spanning import spanning_matches
 
 
 @table_by("near")
-def sequence_families(workspace: Workspace) -> Table:
+def sequence_groups(workspace: Workspace) -> Table:
     """Per sequence: the `group` of its exact and near copies, named by its lowest sequence."""
     known = [kmer_matches(workspace, across) for across in held_out_crossings(workspace)]
     return spanning_matches(workspace, is_linked(workspace, NEAR), workspace.criteria.near, known)[1]
@@ -34,7 +34,7 @@ def item_groups(workspace: Workspace) -> Table:
     engine, task_items = workspace.engine, items(workspace)
     if not task_items.width:
         return task_items.table.select(group="rank")
-    distinct, families = distinct_sequences(workspace), sequence_families(workspace)
+    distinct, families = distinct_sequences(workspace), sequence_groups(workspace)
 
     def keys(rows: pl.DataFrame) -> Frame:
         own = np.sort(families_of(families, sequences_of(distinct, task_items, rows["item"].to_numpy())), axis=1)

@@ -11,7 +11,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import sequences_of
 from seqleak.items.table import Items, items
 from seqleak.links.crossings import Crossing, item_matches, occurrences_in
-from seqleak.links.groups import families_of, sequence_families
+from seqleak.links.groups import families_of, sequence_groups
 from seqleak.search.matches import Matcher
 
 MOST_PARTNERS = 32  # earlier items that are tried per sequence
@@ -20,7 +20,7 @@ MOST_PARTNERS = 32  # earlier items that are tried per sequence
 def copied_items(workspace: Workspace, across: Crossing) -> Table:
     """(item, partner, score): the score is the containment of the element that is copied least."""
     engine, near = workspace.engine, workspace.criteria.near
-    comparer = _Comparer(items(workspace), Matcher.of(workspace), sequence_families(workspace))
+    comparer = _Comparer(items(workspace), Matcher.of(workspace), sequence_groups(workspace))
     described = comparer.items.table.select("item", "rank")
     owners, others = (
         engine.transform(comparer.keys, side.rows(engine, described)) for side in (across.owners, across.others)

@@ -11,14 +11,17 @@ from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import distinct_sequences, occurrences
 from seqleak.items.table import items
-from seqleak.links.intervals import overlapping
+from seqleak.links.intervals import loci, overlapping
 from seqleak.links.table import can_link, is_linked, level
+from seqleak.links.ties import LOCUS, Tie
 from seqleak.links.twins import linking_kinds, twin_items
 from seqleak.search.spanning import spanning_homologs, spanning_matches
 
 
-def spanning_links(workspace: Workspace, kinds: Collection[Kind]) -> list[tuple[Kind, Table]]:
-    """Tables with `item` and `partner`, each with its kind."""
+def spanning_links(
+    workspace: Workspace, kinds: Collection[Kind], known: Table | None = None
+) -> list[tuple[Kind, Table]]:
+    """Tables with `item` and `partner`, each with its kind. `known` has a `group` per sequence, to start from."""
     engine, task_items = workspace.engine, items(workspace)
     kinds = [kind for kind in KINDS if kind in kinds and can_link(workspace, kind)]
     everything, tables = Selection(len(task_items)), []
@@ -33,8 +36,25 @@ def spanning_links(workspace: Workspace, kinds: Collection[Kind]) -> list[tuple[
         elif kind.method == "twins":
             tables += [(kind, twin_items(workspace, name)) for name in linking_kinds(workspace)]
     if by_sequence := [kind for kind in kinds if kind.method in ("kmers", "alignments")]:
-        tables += _by_sequence(workspace, by_sequence)
+        tables += _by_sequence(workspace, by_sequence, known)
     return tables
+
+
+def spanning_ties(workspace: Workspace, asked: list[Tie], gap: int) -> list[tuple[Tie, Table]]:
+    """The same for ties. The `partner` of the first item of a locus is null."""
+    tables = []
+    for tie in asked:
+        if tie is LOCUS:  # a chain rather than a star, which shows where a locus can be cut
+            tables.append((tie, loci(workspace, gap).select("item", partner="previous")))
+        else:
+            values = tie_values(workspace, tie, gap)
+            tables.append((tie, ties(workspace, values, values)))
+    return tables
+
+
+def tie_values(workspace: Workspace, tie: Tie, gap: int) -> Table:
+    """(item, rank, value)."""
+    return items(workspace).table.select("item", "rank").beside(tie.values(workspace, gap))
 
 
 def ties(workspace: Workspace, owners: Table, others: Table) -> Table:
@@ -42,19 +62,22 @@ def ties(workspace: Workspace, owners: Table, others: Table) -> Table:
     return workspace.engine.query("ties", {"least": 2 if owners is others else 1}, owners=owners, others=others)
 
 
-def _by_sequence(workspace: Workspace, kinds: list[Kind]) -> list[tuple[Kind, Table]]:
+def _by_sequence(workspace: Workspace, kinds: list[Kind], known: Table | None) -> list[tuple[Kind, Table]]:
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     carriers = occurrences(workspace, Selection(len(items(workspace)))).select("item", "rank", value="sequence")
-    tables, pairs = [(kinds[0], ties(workspace, carriers, carriers))], []
+    members = carriers
+    if known:
+        members = engine.transform(lambda rows: rows.with_columns(value=known.column("group", rows["value"])), carriers)
+    tables, pairs = [(kinds[0], ties(workspace, members, members))], []
     if by_kmers := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "kmers"}:
         least = min(level(workspace, kind) for kind in by_kmers)
-        matches, groups = spanning_matches(workspace, pl.any_horizontal(by_kmers.values()), least)
+        matches, groups = spanning_matches(workspace, pl.any_horizontal(by_kmers.values()), least, start=known)
         stronger = pl.lit(False)
         for kind, linked in by_kmers.items():
             pairs.append((kind, engine.select(matches, "query", "target", where=linked & ~stronger)))
             stronger |= linked
     else:
-        groups = single_groups(engine, distinct.table)
+        groups = known or single_groups(engine, distinct.table)
     if aligned := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "alignments"}:
         alignments = spanning_homologs(workspace, groups, pl.any_horizontal(aligned.values()))
         pairs += [(kind, engine.select(alignments, "query", "target", where=own)) for kind, own in aligned.items()]

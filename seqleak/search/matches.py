@@ -7,10 +7,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from seqleak.core.kinds import Criteria
 from seqleak.dna.compare import shared_kmers, words_in_place
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import batch_bounds
 from seqleak.engine.database import Database, Values
+from seqleak.engine.selection import Selection
 from seqleak.engine.shuffle import Columns, bucket_count, concatenate
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
@@ -62,9 +64,10 @@ def kmer_candidates(
 ) -> Table:
     """Up to `keep` partners per owner, with their `choice` by shared k-mers and the diagonal of one of those."""
     distinct, plan = distinct_sequences(workspace), kmer_plan(workspace)
-    values = {"min_cover": min_cover / plan.scale, "deviations": DEVIATIONS * (1 - 1 / plan.scale) ** 0.5}
+    values = _vote_levels(plan, min_cover)
     if search.queries is search.targets and not search.per_target:
-        votes = [_votes_both_ways(workspace, search, values)]
+        shared = workspace.settings.since("v3.0") and not search.queries.conditions
+        votes = [_shared_votes(workspace, search, min_cover) if shared else _votes_both_ways(workspace, search, values)]
     else:
         votes = [find_candidates(workspace, kmer_index(workspace), search, "kmer_votes", values, "kmers")]
     if distinct.total(plan.short):
@@ -77,6 +80,35 @@ def kmer_candidates(
         tables.append(engine.tabulate(choose, voted.parts()))
         voted.discard()
     return Table.concat(tables) if tables else engine.write(pl.DataFrame(schema=_CANDIDATE))
+
+
+def _vote_levels(plan: KmerPlan, min_cover: float) -> dict[str, float]:
+    return {"min_cover": min_cover / plan.scale, "deviations": DEVIATIONS * (1 - 1 / plan.scale) ** 0.5}
+
+
+@table
+def _all_votes(workspace: Workspace, min_cover: float) -> Table | None:
+    everything = Selection(len(distinct_sequences(workspace)))
+    return _votes_both_ways(workspace, Search(everything, everything), _vote_levels(kmer_plan(workspace), min_cover))
+
+
+def _shared_votes(workspace: Workspace, search: Search, min_cover: float) -> Table | None:
+    """The votes among all sequences, from one join for groups and for families. It is made at the level of windows."""
+    if not (votes := _all_votes(workspace, min(min_cover, Criteria.collinear))):
+        return None
+    levels, groups = _vote_levels(kmer_plan(workspace), min_cover), search.groups
+    needed = levels["min_cover"] * pl.col("smaller_size")
+    enough = pl.col("votes") >= pl.max_horizontal(needed - levels["deviations"] * needed.sqrt(), needed / 4)
+
+    def wanted(rows: slice) -> pl.DataFrame:
+        some = votes.read(rows).filter(enough)
+        return (
+            some.filter(groups.column("group", some["query"]) != groups.column("group", some["target"]))
+            if groups
+            else some
+        )
+
+    return workspace.engine.tabulate(wanted, votes.parts())
 
 
 def _chosen(database: Database, values: Values, votes: Table, rows: slice) -> pl.DataFrame:

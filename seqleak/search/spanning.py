@@ -25,11 +25,11 @@ _PAIR = pl.min_horizontal("query", "target").cast(pl.Int64) * 2**32 + pl.max_hor
 
 
 def spanning_matches(
-    workspace: Workspace, linked: pl.Expr, min_cover: float, known: Iterable[Table] = ()
+    workspace: Workspace, linked: pl.Expr, min_cover: float, known: Iterable[Table] = (), start: Table | None = None
 ) -> tuple[Table, Table]:
     """The matches of pairs that are `linked`, and the `group` that those put each sequence in.
 
-    `known` matches have been measured already.
+    `known` matches have been measured already, and the groups of `start` need no matches within them.
     """
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     strands = copies(workspace, Search(Selection(len(distinct)), Selection(len(distinct))), other_strand_only=True)
@@ -42,7 +42,7 @@ def spanning_matches(
     with workspace.step("k-mer families"):
         matches, groups = _connect(
             workspace,
-            merge_groups(engine, single_groups(engine, distinct.table), _edges(given)),
+            merge_groups(engine, start or single_groups(engine, distinct.table), _edges(given)),
             lambda search: kmer_candidates(workspace, search, KEEP, min_cover),
             partial(_linked_matches, Matcher.of(workspace), linked),
             symmetric=True,

@@ -56,7 +56,7 @@ def _cell(estimate: Json) -> str:
 
 def _verdict(name: str, model: Json) -> str:
     """Class shares move a score too, so the balanced inflation decides where there is one."""
-    if not model["leaked"]["n"]:
+    if model["clean"]["n"] == model["all"]["n"]:
         return f"{name}: no test item is leaked, so all of its score is on clean items."
     balanced = model["inflation_balanced"]["value"] is not None
     inflation = model["inflation_balanced" if balanced else "inflation"]

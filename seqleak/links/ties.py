@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from seqleak.cleaning.plan import Plan
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
+from seqleak.inputs import Task
 from seqleak.items.table import items
 from seqleak.links.intervals import loci
 
@@ -15,7 +15,7 @@ from seqleak.links.intervals import loci
 @dataclass(frozen=True)
 class Tie:
     name: str  # in the manifest and clean.json, and the word of --group-by
-    values: Callable[[Workspace, Plan], Table]  # a `value` per item; null ties nothing
+    values: Callable[[Workspace, int], Table]  # given the locus gap, a `value` per item; null ties nothing
     way_out: str  # advice, should it make a group too large
     cuttable: bool = False  # as for a kind of link
 
@@ -32,22 +32,27 @@ def _group_values(workspace: Workspace) -> Table:
 
 LOCUS = Tie(
     "locus",
-    lambda workspace, plan: _locus_values(workspace, plan.locus_gap),
+    _locus_values,
     "--group-by cluster, or a smaller --locus-gap, joins fewer neighbours",
     cuttable=True,
 )
 CHROMOSOME = Tie(
     "chromosome",
-    lambda workspace, plan: items(workspace).table.select(value="chromosome"),
+    lambda workspace, gap: items(workspace).table.select(value="chromosome"),
     "--group-by locus makes smaller groups than whole chromosomes",
 )
 GROUP = Tie(
-    "group", lambda workspace, plan: _group_values(workspace), "without --group-col, its values need not stay together"
+    "group", lambda workspace, gap: _group_values(workspace), "without --group-col, its values need not stay together"
 )
 BY_COORDINATES = (LOCUS, CHROMOSOME)
 TIES = (*BY_COORDINATES, GROUP)  # strongest first
 
 
-def asked_ties(workspace: Workspace, plan: Plan) -> list[Tie]:
+def default_grouping(task: Task) -> str:
+    """What --group-by auto means."""
+    return LOCUS.name if task.has_coords else "cluster"
+
+
+def asked_ties(workspace: Workspace, group_by: str) -> list[Tie]:
     by_column = [GROUP] if workspace.task.group_column else []
-    return [tie for tie in BY_COORDINATES if tie.name == plan.group_by] + by_column
+    return [tie for tie in BY_COORDINATES if tie.name == group_by] + by_column

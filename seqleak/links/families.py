@@ -1,0 +1,47 @@
+"""Families of items: those that `split` would keep together."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from seqleak.core.kinds import LOCUS_GAP, Kind
+from seqleak.engine.components import merge_groups
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace
+from seqleak.items.table import items
+from seqleak.links.crossings import held_out_crossings
+from seqleak.links.groups import sequence_groups
+from seqleak.links.spanning import spanning_links, spanning_ties
+from seqleak.links.table import links
+from seqleak.links.ties import asked_ties, default_grouping
+
+_EDGE = pl.Schema({"one": pl.Int32(), "other": pl.Int32()})
+
+
+def item_families(workspace: Workspace, kinds: Collection[Kind]) -> Table:
+    """Per item: a `family` from 0, by these kinds of link and the default ties.
+
+    The search starts from what the audit has found by then: the groups of near copies, and the links across splits.
+    """
+    engine, task_items = workspace.engine, items(workspace)
+    crossing = [links(workspace, across, kind) for across in held_out_crossings(workspace) for kind in kinds]
+    known = None
+    if task_items.width:
+        between_sequences = [found.select(one="query", other="target") for found in crossing if "query" in found]
+        known = merge_groups(engine, sequence_groups(workspace), _edges(workspace, between_sequences))
+    tied = spanning_ties(workspace, asked_ties(workspace, default_grouping(workspace.task)), LOCUS_GAP)
+    joining = [*crossing, *(pairs for _, pairs in (*spanning_links(workspace, kinds, known), *tied))]
+    edges = _edges(workspace, [pairs.select(one="item", other="partner") for pairs in joining])
+    named = merge_groups(engine, task_items.table.select(group="rank"), edges).numbered("item")
+    numbered = engine.query("item_groups", family_keys=named.select("item", key="group"))
+    return engine.scatter(numbered, "item", len(task_items)).select(family="group")
+
+
+def _edges(workspace: Workspace, tables: list[Table]) -> Table:
+    """Tables of (one, other) end to end, without the rows that lack an end."""
+    pieces = [(pairs, rows) for pairs in tables if pairs for rows in pairs.slices()]
+    if not pieces:
+        return workspace.engine.write(_EDGE.to_frame())
+    return workspace.engine.tabulate(
+        lambda piece: piece[0].read(piece[1]).drop_nulls().select(*_EDGE).cast(_EDGE), pieces
+    )
