@@ -1,6 +1,7 @@
 """Families of items: those that `split` would keep together."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
@@ -29,6 +30,8 @@ def item_families(workspace: Workspace, kinds: Collection[Kind]) -> Table:
     if task_items.width:
         between_sequences = [found.select(one="query", other="target") for found in crossing if "query" in found]
         known = merge_groups(engine, sequence_groups(workspace), _edges(workspace, between_sequences))
+    if workspace.settings.aligner in ("blast", "mmseqs"):  # which get only a sample, and would now get every pair
+        workspace = replace(workspace, settings=replace(workspace.settings, homology="builtin"))
     tied = spanning_ties(workspace, asked_ties(workspace, default_grouping(workspace.task)), LOCUS_GAP)
     joining = [*crossing, *(pairs for _, pairs in (*spanning_links(workspace, kinds, known), *tied))]
     edges = _edges(workspace, [pairs.select(one="item", other="partner") for pairs in joining])
