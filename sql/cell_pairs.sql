@@ -1,6 +1,6 @@
 -- One row per pair of sequences in the same cell. Key: query, target, with query < target.
 -- A crowded cell is cut into blocks of about $block, so that the pairs stay in proportion to the sequences.
--- Input: cells(sequence, cell).
+-- Input: cells(sequence, cell, key_is_reversed).
 with blocks as (
     select
         cell,

@@ -1,5 +1,6 @@
 -- One row per diagonal of two short sequences that is worth measuring. Key: query, target, reverse, diagonal.
 -- Each owner keeps the diagonals with most shared words.
+-- Input: hits(query, target, reverse, diagonal).
 with diagonals as (
     select
         query,

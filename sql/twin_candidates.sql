@@ -1,6 +1,6 @@
 -- One row per pair of sequences and strand that share enough twin keys. Key: query, target, reverse, with query < target.
 -- A pair may have been met from either side, or from both.
--- Input: hits(query, target, diagonal, query_size, target_size).
+-- Input: hits(query, target, reverse, diagonal, query_size, target_size).
 with directed as (
     select
         query,

@@ -1,5 +1,6 @@
 -- One row per pair of sequences of about one length that is worth comparing whole. Key: query, target.
 -- Each owner keeps the partners with most shared words. Sizes are lengths.
+-- Input: hits(query, target, query_size, target_size).
 with votes as (
     select
         query,

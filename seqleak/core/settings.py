@@ -125,7 +125,6 @@ class Switches:
     unsampled_kmers: int = 5_000_000  # above it, only a sample of the k-mers is indexed
     two_seed_bases: int = 5_000_000  # above it, homologs are sought with one spaced seed instead of two
     every_offset_bases: int = 8_000_000  # above it, positional twins are sought at every 4th to 11th offset
-    lone_seed_bases: int = 2**24  # above it, a single seed does not group two sequences within a split
     unsampled_seed_bases: int = 20_000_000  # above it, only a sample of the spaced seeds is indexed
 
 

@@ -10,7 +10,7 @@ from seqleak.engine.components import merge_groups, single_groups
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.items.sequences import CORE_LENGTH, distinct_sequences
+from seqleak.items.sequences import distinct_sequences
 from seqleak.search.candidates import Search
 from seqleak.search.diagonals import ALIGNMENT_COLUMNS
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
@@ -82,10 +82,8 @@ def spanning_homologs(workspace: Workspace, groups: Table, linked: pl.Expr) -> T
     if workspace.settings.aligner != "builtin":
         found = outside_alignments(workspace, Search(Selection(len(groups)), Selection(len(groups))))
         return engine.select(found, *found.columns, where=linked)
-    # Lone seeds would swamp a large task. What they link across splits is still found by the search between those.
-    min_votes = 1 if distinct_sequences(workspace).total(CORE_LENGTH) <= workspace.switches.lone_seed_bases else 2
     with workspace.step("homolog families"):
-        propose, aligning = partial(homolog_candidates, workspace, most=KEEP, min_votes=min_votes), aligner(workspace)
+        propose, aligning = partial(homolog_candidates, workspace, most=KEEP), aligner(workspace)
         hits, _ = _connect(workspace, groups, propose, lambda pairs: aligning.align(pairs).filter(linked))
     return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
 
@@ -104,7 +102,8 @@ def _connect(
     engine, confirmed = workspace.engine, []
     rows = distinct_sequences(workspace).pair_rows(PAIR_BASES)
     everything = Selection(len(groups))
-    queries: Selection | None = everything
+    # A symmetric search of all against all needs only half of the hits, which saves as much.
+    queries: Selection | None = everything if symmetric else _outside_giant(workspace, everything, groups)
     for _ in range(ROUNDS):
         if not queries or not (candidates := propose(Search(queries, everything, groups=groups))):
             break
@@ -140,6 +139,11 @@ def _unfinished(workspace: Workspace, candidates: Table, groups: Table) -> Selec
     proposed = engine.transform(lambda pairs: pairs.with_columns(_joined(groups, pairs)), proposed)
     if not (crowded := engine.query("crowded_queries", {"keep": KEEP}, candidates=proposed)):
         return None
-    queries = Selection.named_by(engine, crowded, "query", len(groups))
-    largest, size = engine.fetch("largest_group", members=groups.select(family="group")).row(0)
+    return _outside_giant(workspace, Selection.named_by(engine, crowded, "query", len(groups)), groups)
+
+
+def _outside_giant(workspace: Workspace, queries: Selection, groups: Table) -> Selection:
+    if len(groups) <= GIANT:
+        return queries
+    largest, size = workspace.engine.fetch("largest_group", members=groups.select(family="group")).row(0)
     return queries & Selection.where(groups, pl.col("group") != largest) if size > GIANT else queries

@@ -21,7 +21,8 @@ MOST_EDITS = 2000  # bounds the work on a pair of long sequences
 HIDDEN = 0.25  # a sequence that has lost this share of its k-mers is compared whole
 SHORT = 128  # up to this length, the copy of such a sequence may have no masked base at all
 WORDS_PER_SEQUENCE = 20  # in a sampled index
-KEEP = 16  # candidates per sequence
+PAIRS = 500_000  # shared out among the hidden sequences, within the bounds below
+FEWEST_PAIRS, MOST_PAIRS = 8, 64
 
 
 def is_hidden(k: int) -> pl.Expr:
@@ -71,7 +72,8 @@ def whole_copy_candidates(workspace: Workspace, search: Search) -> Table | None:
     """(query, target, choice, reverse, diagonal): each owner's partners of about its length that share most words."""
     if (index := _unmasked_word_index(workspace)) is None:
         return None
-    values = {"keep": KEEP, "bases_per_edit": BASES_PER_EDIT}
+    hidden = distinct_sequences(workspace).sizes.filter(is_hidden(workspace.settings.k))["count"].sum()
+    values = {"keep": int(np.clip(PAIRS // int(hidden), FEWEST_PAIRS, MOST_PAIRS)), "bases_per_edit": BASES_PER_EDIT}
     return find_candidates(workspace, index, search, "whole_copy_candidates", values, "length")
 
 

@@ -111,9 +111,7 @@ def test_lower_case_is_no_evidence_when_asked(rng):
         rows[TEST + i]["sequence"] = rows[i]["sequence"][:150].lower() + random_dna(rng, 50)
     rows[TEST + 30]["sequence"] = rows[30]["sequence"].lower()
     rows[TEST + 31]["sequence"] = mutate(rng, rows[31]["sequence"], 2).lower()
-    leaks = [
-        audited(rows, "overlap", ignore_lowercase=flag)[0]["leak"].arg_true().to_list() for flag in (False, True)
-    ]
+    leaks = [audited(rows, "overlap", ignore_lowercase=flag)[0]["leak"].arg_true().to_list() for flag in (False, True)]
     assert leaks == [list(range(32)), [30]]
 
 
@@ -156,7 +154,9 @@ def test_tiles_are_linked_from_14_shared_bases(rng, length):
     test = [rng.choice([str, other_strand])(t[(step := rng.randrange(1, length)) : step + length]) for t in targets]
     _, links = audited(rows_of(train, test))
     overlaps = [overlap_of(*pair) for pair in zip(train, test, strict=True)]
-    assert links.filter(kind="window")["row"].to_list() == [i for i, shared in enumerate(overlaps) if shared >= 14]
+    # In so small a task, items shorter than a k-mer also have a fifth of their 12-mers in 13 shared bases.
+    surely, maybe = ({i for i, shared in enumerate(overlaps) if shared >= n} for n in (14, 14 - (length < 21)))
+    assert surely <= set(links.filter(kind="window")["row"]) <= maybe
 
 
 def test_tiles_between_adapters(rng):

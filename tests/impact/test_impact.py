@@ -131,6 +131,15 @@ def test_homologs_are_banded_by_identity():
     assert (bands[3]["value"], bands[3]["ci"]) == (1, None)  # too few for an interval
 
 
+def test_unsearched_items_are_neither_leaked_nor_clean():
+    labels, leaked = [0, 1] * 30, [True] * 20 + [False] * 20 + [None] * 20
+    document = run_impact(audited(labels, leaked), labels[:40] + [1, 0] * 10, metric="acc", n_boot=10)
+    scores = document["models"]["model"]
+    assert [(scores[part]["n"], scores[part]["value"]) for part in ("leaked", "clean")] == [(20, 1), (20, 1)]
+    assert scores["all"]["n"] == 60 and sum(band["n"] for band in scores["bands"]) == 40
+    assert any("20 of the 60" in note for note in document["notes"])
+
+
 def test_unlabelled_items_are_left_out():
     document = run_impact(audited(["0", "1", None, "1"], [False] * 4), [0, 1, 0, 0], metric="acc")
     assert document["models"]["model"]["all"]["value"] == approx(2 / 3) and "no label" in document["notes"][0]

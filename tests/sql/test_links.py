@@ -108,13 +108,15 @@ def test_copied_items(query, rng):
 
 
 def test_twin_items(query, rng):
-    twins = one_per(table(rng, 10, query=6, target=range(6, 12), identity=SCORES), "query", "target")
+    twins = one_per(
+        table(rng, 10, query=6, target=range(6, 12), identity=SCORES, reverse=[False, True]), "query", "target"
+    )
     rows, expected = table(rng, 60, item=..., sequence=14, rank=..., split=2, code=2), []
     for twin, own, same in product(twins, rows, grouped(by_rank(rows), "sequence", "split", "code").values()):
         if {own.sequence, (first := same[0]).sequence} == {twin.query, twin.target}:
-            sequences = own.sequence, first.sequence, twin.identity
+            sequences = own.sequence, first.sequence, twin.identity, twin.reverse
             expected.append((own.item, first.item, first.rank, *sequences, len(same), own.code, first.code))
-    names = "item partner partner_rank query target identity copies code partner_code"
+    names = "item partner partner_rank query target identity reverse copies code partner_code"
     assert_rows(query(twins=twins, occurrences=rows), names, expected)
 
 

@@ -35,9 +35,11 @@ def test_kmer_votes(query, rng):
             smaller, diagonals = min(same[0][-2:]), {(hit.diagonal, hit.reverse) for hit in same}
             if len(same) >= smaller / 8 - 0.5 * math.sqrt(smaller / 8):
                 cover = len(same) * 2**32 // smaller
-                expected.append((*pair, pair[per_target], len(same), cover, *min(diagonals), len(diagonals) == 1))
+                expected.append(
+                    (*pair, pair[per_target], len(same), smaller, cover, *min(diagonals), len(diagonals) == 1)
+                )
         found = query({"min_cover": 0.125, "deviations": 0.5, "per_target": per_target}, hits=hits)
-        assert_rows(found, "query target owner votes cover diagonal reverse one_diagonal", expected)
+        assert_rows(found, "query target owner votes smaller_size cover diagonal reverse one_diagonal", expected)
 
 
 def test_kmer_candidates(query, rng):
@@ -74,24 +76,56 @@ def test_seed_candidates(query, rng):
 
 
 def test_twin_candidates(query, rng):
-    hits = sized([hit for hit in table(rng, 900, query=15, target=15, diagonal=2) if hit.query != hit.target])
-    votes = Counter(hit[:2] for hit in hits if hit.diagonal == 0 and hit.query_size == hit.target_size)
-    best = sorted((pair for pair in votes if votes[pair] >= 2), key=lambda p: (-votes[p], abs(p[0] - p[1]), p[1]))
-    expected = {tuple(sorted(pair)) for owner in range(15) for pair in [p for p in best if p[0] == owner][:2]}
-    assert_rows(query({"keep": 2, "min_votes": 2, "per_target": False}, hits=hits), "query target", expected)
+    hits = table(rng, 1800, query=15, target=15, reverse=[False, True], diagonal=2)
+    hits = sized([hit for hit in hits if hit.query != hit.target])
+    votes = Counter(hit[:3] for hit in hits if hit.diagonal == 0 and hit.query_size == hit.target_size)
+    best = sorted((pair for pair in votes if votes[pair] >= 2), key=lambda p: (-votes[p], abs(p[0] - p[1]), *p[1:]))
+    expected = {(*sorted(p[:2]), p[2]) for owner in range(15) for p in [p for p in best if p[0] == owner][:2]}
+    assert_rows(query({"keep": 2, "min_votes": 2, "per_target": False}, hits=hits), "query target reverse", expected)
 
 
 def test_unordered_pairs(query, rng):
-    candidates = table(rng, 30, query=4, target=range(4, 9))
-    assert_rows(query(candidates=candidates), "query target", set(candidates))
+    candidates = table(rng, 30, query=4, target=range(4, 9), reverse=[False, True])
+    assert_rows(query(candidates=candidates), "query target reverse", set(candidates))
 
 
 def test_cell_pairs(query, rng):
-    cells, expected = table(rng, 40, sequence=..., cell=[0] * 9 + [*range(9)]), []
+    cells, expected = table(rng, 40, sequence=..., cell=[0] * 9 + [*range(9)], key_is_reversed=[False, True]), []
     for same in grouped(cells, "cell").values():
-        sequences, blocks = sorted(row.sequence for row in same), max(len(same) // 4, 1)
-        expected += [pair for block in range(blocks) for pair in combinations(sequences[block::blocks], 2)]
-    assert_rows(query({"block": 4}, cells=cells), "query target", expected)
+        rows, blocks = sorted(same), max(len(same) // 4, 1)
+        pairs = [pair for block in range(blocks) for pair in combinations(rows[block::blocks], 2)]
+        expected += [(a.sequence, b.sequence, a.key_is_reversed != b.key_is_reversed) for a, b in pairs]
+    assert_rows(query({"block": 4}, cells=cells), "query target reverse", expected)
+
+
+def test_tile_candidates(query, rng):
+    hits = table(rng, 200, query=6, target=6, reverse=[False, True], diagonal=3)
+    votes = Counter(map(tuple, hits))
+    best = sorted(votes, key=lambda line: (-votes[line], line[0] + line[1], line[3], line[2]))
+    for per_target, _ in SIDES:
+        owned = ([line for line in best if line[per_target] == owner][:3] for owner in range(6))
+        expected = [(*line, choice) for lines in owned for choice, line in enumerate(lines, 1)]
+        found = query({"keep": 3, "per_target": per_target}, hits=hits)
+        assert_rows(found, "query target reverse diagonal choice", expected)
+
+
+def test_whole_copy_candidates(query, rng):
+    hits = sized(table(rng, 200, query=9, target=9))
+    votes = Counter(hit[:2] for hit in hits if abs(hit.query_size - hit.target_size) * 2 < min(hit[2:]))
+    best = sorted(votes, key=lambda pair: (-votes[pair], sum(pair)))
+    for per_target, _ in SIDES:
+        owned = ([pair for pair in best if pair[per_target] == owner][:3] for owner in range(9))
+        expected = [(*pair, choice) for pairs in owned for choice, pair in enumerate(pairs, 1)]
+        found = query({"keep": 3, "bases_per_edit": 2, "per_target": per_target}, hits=hits)
+        assert_rows(found, "query target choice", expected)
+
+
+def test_least_lower_case(query, rng):
+    elements = table(rng, 60, slot=..., forward=9, lower=3, pattern=2)
+    least = {forward: min(row[2:] for row in same) for forward, same in grouped(elements, "forward").items()}
+    assert_rows(
+        query(elements=elements), "slot forward", [row[:2] for row in elements if row[2:] == least[row.forward]]
+    )
 
 
 def test_strand_pairs(query, rng):
