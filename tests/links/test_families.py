@@ -41,7 +41,7 @@ def test_families_are_the_planted_ones(rng, switches):
 
 def test_families_are_the_groups_of_split_in_any_row_order(rng, tmp_path):
     rows, options = related_rows(rng)[0], {"group_col": "gene", "id_col": "id"}
-    rows = [{**row, "id": f"item{i}", "gene": f"g{i // 2}" if i < 20 else None} for i, row in enumerate(rows)]
+    rows = [{**row, "id": f"item{i}", "gene": f"g{i // 2}" if i < 20 else ""} for i, row in enumerate(rows)]
     first, second = (
         seqleak.run_audit(task_of(some, **options), skip="shortcut")[1].sort("item_id") for some in (rows, rows[::-1])
     )
