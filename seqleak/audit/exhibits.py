@@ -10,7 +10,9 @@ from rapidfuzz.distance import Levenshtein
 from seqleak.audit.tables import similarities
 from seqleak.core.kinds import COORDS, KINDS, NEAR, Kind
 from seqleak.core.settings import TEST
-from seqleak.dna.sequences import decode
+from seqleak.dna.protein_align import aligned_translations
+from seqleak.dna.sequences import Sequences, decode
+from seqleak.engine.store import Spans
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import first_by_rank
@@ -19,6 +21,7 @@ from seqleak.links.crossings import crossing
 from seqleak.links.table import STRAND, links
 
 MAX_SERIES, BINS, EXCERPT, MAX_PAIRS = 8, 20, 100, 6
+Excerpt = tuple[float, int, int, str, str]  # how alike they are, where each starts, and the letters of each
 
 
 def similarity_plot(workspace: Workspace, kinds: Collection[Kind]) -> dict[str, Any] | None:
@@ -71,25 +74,14 @@ def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[st
 
 def _side_by_side(workspace: Workspace, kind: Kind, link: dict[str, Any]) -> dict[str, Any] | None:
     task_items = items(workspace)
-    ends, offset, reverse = np.array([link["item"], link["partner"]]), link["diagonal"], link["reverse"]
+    ends = np.array([link["item"], link["partner"]])
     queries, targets = task_items.slots(ends)
-    excerpts = []
-    for query in queries:
-        for target in targets:
-            spans = task_items.spans(np.array([query, target]))
-            start, end = max(0, -offset), min(spans.lengths[0], spans.lengths[1] - offset)
-            if end > start:
-                both = spans.cut(np.array([start, start + offset]), np.full(2, end - start), np.array([reverse, False]))
-                ours, theirs = np.split(both.codes, 2)
-                width = min(EXCERPT, end - start)
-                equal = np.append(0, np.cumsum((ours == theirs) & (ours < 4)))
-                best = int(np.argmax(equal[width:] - equal[:-width]))
-                above, below = (decode(side[best : best + width]) for side in (ours, theirs))
-                excerpts.append(((equal[best + width] - equal[best]) / width, start + best, above, below))
-    if not excerpts:
+    excerpt_of = _protein_excerpt if kind.method == "proteins" else _base_excerpt
+    pairs = (np.array([query, target]) for query in queries for target in targets)
+    if not (excerpts := [excerpt for pair in pairs if (excerpt := excerpt_of(task_items.spans(pair), link))]):
         return None
-    _, start, test_bases, fit_bases = max(excerpts)
-    if kind.method != "twins":
+    _, start, fit_start, test_bases, fit_bases = max(excerpts)
+    if kind.method not in ("twins", "proteins"):
         test_bases, fit_bases = _with_gaps(test_bases, fit_bases)
     test_item, fit_item = task_items.describe(ends).to_dicts()
     return {
@@ -100,10 +92,35 @@ def _side_by_side(workspace: Workspace, kind: Kind, link: dict[str, Any]) -> dic
         "kind": kind.name,
         **{name: link[name] for name in ("score", "strand")},
         "test_start": start,
-        "fit_start": start + offset,
+        "fit_start": fit_start,
         "test_bases": test_bases,
         "fit_bases": fit_bases,
     }
+
+
+def _base_excerpt(spans: Spans, link: dict[str, Any]) -> Excerpt | None:
+    offset, reverse = link["diagonal"], link["reverse"]
+    start, end = max(0, -offset), min(spans.lengths[0], spans.lengths[1] - offset)
+    if end <= start:
+        return None
+    both = spans.cut(np.array([start, start + offset]), np.full(2, end - start), np.array([reverse, False]))
+    ours, theirs = np.split(both.codes, 2)
+    width = min(EXCERPT, end - start)
+    equal = np.append(0, np.cumsum((ours == theirs) & (ours < 4)))
+    best = int(np.argmax(equal[width:] - equal[:-width]))
+    above, below = (decode(side[best : best + width]) for side in (ours, theirs))
+    return (equal[best + width] - equal[best]) / width, start + best, start + best + offset, above, below
+
+
+def _protein_excerpt(spans: Spans, link: dict[str, Any]) -> Excerpt | None:
+    """The start of the link's alignment, in amino acids."""
+    if link["end"] > spans.lengths[0] or link["partner_end"] > spans.lengths[1]:
+        return None  # the link is between other elements of the items
+    starts = np.array([spans.lengths[0] - link["end"] if link["reverse"] else link["start"], link["partner_start"]])
+    lengths = np.array([link["end"] - link["start"], link["partner_end"] - link["partner_start"]])
+    both = spans.cut(starts, lengths, np.array([link["reverse"], False]))
+    score, above, below = aligned_translations(Sequences(both.codes, both.offsets))
+    return score, starts[0], starts[1], above[:EXCERPT], below[:EXCERPT]
 
 
 def _with_gaps(first: str, second: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from seqleak.checks import Check, linked_kinds
-from seqleak.core.kinds import DISTANT, EXACT, HOMOLOGY, KINDS, NEAR, TWIN, Kind
+from seqleak.core.kinds import DISTANT, EXACT, HOMOLOGY, KINDS, NEAR, TRANSLATED, TWIN, Kind
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.features import MEANINGS, all_features, by_element
@@ -19,6 +19,7 @@ from seqleak.links.groups import item_groups
 from seqleak.links.lookup import lookup
 from seqleak.links.table import EXTENT_COLUMNS, STRAND, can_link
 from seqleak.links.twins import twin_items
+from seqleak.search.coding import coding_items
 
 _COLUMNS = {
     "cv_fold": pl.Int8,
@@ -31,6 +32,7 @@ _COLUMNS = {
     "lookup_pred": pl.String,
     "homolog": pl.Boolean,
     "identity": pl.Float32,
+    "translated": pl.Boolean,
     "distant": pl.Boolean,
     "twin_shuffle": pl.Boolean,
     "twin_segment": pl.Boolean,
@@ -96,6 +98,9 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
         columns |= {name: pl.when(compared).then(name) for name in ("containment", "collinear")}
     if HOMOLOGY in kinds and can_link(workspace, HOMOLOGY):
         columns["homolog"] = _has(HOMOLOGY)
+    if TRANSLATED in kinds and can_link(workspace, TRANSLATED):
+        tables.append(per_item(coding_items(workspace).rows(engine, task_items.table.select("item")), present="coding"))
+        columns["translated"] = pl.when("coding").then(_has(TRANSLATED))
     if DISTANT in kinds and can_link(workspace, DISTANT):
         columns["distant"] = _has(DISTANT)
     if task_items.width and TWIN in kinds:

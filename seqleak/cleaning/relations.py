@@ -55,7 +55,7 @@ class Relations:
         across = Crossing(owners, others, scored_on_partner=from_earlier)
         tables: list[tuple[Relation, Table]] = [(kind, links(self.workspace, across, kind)) for kind in self.kinds]
         tables += [(tie, self._tied(tie, across, cut)) for tie in self.ties]
-        if any(kind.method in ("kmers", "alignments") for kind in self.kinds):
+        if any(kind.method in ("kmers", "alignments", "proteins") for kind in self.kinds):
             for side in (owners, others):  # a row per item, and nothing asks for this crossing again
                 occurrences_in(self.workspace, side).discard()
         return self._stacked(tables)

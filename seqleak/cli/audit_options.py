@@ -26,6 +26,7 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
     "homology": (None, None, "Search for diverged relatives; auto is builtin."),
     "min_identity": (float, "PERCENT", "Least identity of a homolog's alignment, from 60.  [default: 80]"),
     "min_cover": (float, "SHARE", "Least share of an item in that alignment.  [default: 0.5]"),
+    "translate": (None, None, "Search for relatives by protein; auto does where items have long open frames."),
     "homology_max_test": (int, "N", "Test items that blast and mmseqs are given."),
     "blast_bin": (str, "DIR", "Folder with blastn and makeblastdb."),
     "mmseqs_bin": (str, "PATH", "The mmseqs program."),

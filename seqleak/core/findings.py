@@ -15,6 +15,8 @@ THIS_CHECK = "<check>"  # in the name of a Rule, stands for the id of the check 
 Cure = Literal["filter", "resplit", "split"]
 Levels = Mapping[str, Any]  # one check's thresholds: warn, fail and its own parameters
 
+NEEDLESS = "needless"  # in the evidence of a SKIP: the task has nothing of the kind to find, so no leak was missed
+
 
 @dataclass(frozen=True)
 class Rule:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Method = Literal["hashes", "kmers", "intervals", "alignments", "twins"]
+Method = Literal["hashes", "kmers", "intervals", "alignments", "proteins", "twins"]
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,11 @@ COORDS = Kind("coords", "intervals", "coords", reported_as="window", title="Over
 WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear", title="Overlapping window")
 CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained", title="Contains a shorter item")
 HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Diverged relative")
+TRANSLATED = Kind("translated", "proteins", "translated", "identity", since="v3.0", title="Relative by protein")
 DISTANT = Kind("distant", "alignments", "distant", "identity", since="v3.0", title="Distant relative")
 TWIN = Kind("twin", "twins", "twins", "identity", title="Shuffled or patched twin")
 
-KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, DISTANT, TWIN)  # strongest first
+KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TRANSLATED, DISTANT, TWIN)  # strongest first
 OVERLAP_KINDS = (NEAR, COORDS, WINDOW, CONTAINED)  # by shared k-mers or coordinates; the tables get all or none of them
 LOCUS_GAP = 10_000  # intervals nearer than this lie in one locus, unless --locus-gap says otherwise
 
@@ -52,3 +53,4 @@ class Criteria:
     min_pairs: int = 10  # and on how many pairs
     min_shared: int = 2  # k-mers that the lookup's partner must share
     min_acgt: float = 0.5  # a sequence with a smaller share of A, C, G and T is low-information
+    protein_id: float = 45.0  # percent identity of an alignment of translations

@@ -15,6 +15,7 @@ RULE_SETS = ("v1.2.1", "v2.0", "v3.0")
 CHOICES = {
     "rules": RULE_SETS,
     "homology": ("auto", "builtin", "blast", "mmseqs", "off"),
+    "translate": ("auto", "on", "off"),
     "genome_method": ("kmer", "minimap2"),
     "metric": ("auto", "mcc", "acc", "f1", "auroc"),
 }
@@ -71,6 +72,7 @@ class Settings:
     min_identity: float | None = None
     min_cover: float | None = None
     ignore_lowercase: bool = False
+    translate: str = "auto"
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.core.findings import SKIP
+from seqleak.core.findings import NEEDLESS, SKIP
 from seqleak.core.kinds import KINDS
 from seqleak.inputs.cells import as_text
 from seqleak.report.schema import Report
@@ -61,7 +61,8 @@ class AuditedTest:
                 "Audit the task with its training split and the overlap checks."
             )
         classes = tuple(map(str, task.get("classes") or ()))
-        return cls(frame, task["task_type"], classes, bool(task.get("has_ids")), tuple(skipped))
+        unmade = tuple(name for name in skipped if not (entries[name].get("evidence") or {}).get(NEEDLESS))
+        return cls(frame, task["task_type"], classes, bool(task.get("has_ids")), unmade)
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -13,7 +13,7 @@ from seqleak.items.counts import in_split
 from seqleak.items.sample import draws
 from seqleak.items.sequences import distinct_sequences, occurrences
 from seqleak.items.table import items
-from seqleak.search import homologs
+from seqleak.search import homologs, translated
 from seqleak.search.candidates import Search, searched_once
 from seqleak.search.matches import find_matches
 
@@ -104,11 +104,24 @@ def item_alignments(workspace: Workspace, across: Crossing) -> Table:
         return homologs.outside_alignments(workspace, search)
 
     hits = searched_once(workspace, ("alignments", workspace.criteria), search, find)
+    return _between_items(workspace, across, owners, _with_extent(across, hits))
+
+
+@table_by(*translated.CRITERIA)
+def item_translations(workspace: Workspace, across: Crossing) -> Table:
+    """The alignments of proteins that pass, with an `item`, a `partner` and the extent on each."""
+    search = _search(workspace, across, across.owners)
+    find = partial(translated.find_translated, workspace, search)
+    hits = searched_once(workspace, ("translated", workspace.criteria), search, find)
+    return _between_items(workspace, across, across.owners, _with_extent(across, hits))
+
+
+def _with_extent(across: Crossing, hits: Table) -> Table:
+    """Starts and ends under the names that they have in a link."""
     own, other = ("target", "query") if across.scored_on_partner else ("query", "target")
     extent = {"start": f"{own}_start", "end": f"{own}_end"}
     extent |= {"partner_start": f"{other}_start", "partner_end": f"{other}_end"}
-    kept = (name for name in hits.columns if name not in extent.values())
-    return _between_items(workspace, across, owners, hits.select(*kept, **extent))
+    return hits.select(*(name for name in hits.columns if name not in extent.values()), **extent)
 
 
 def _between_items(workspace: Workspace, across: Crossing, owners: Selection, matches: Table) -> Table:

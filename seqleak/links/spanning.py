@@ -15,7 +15,7 @@ from seqleak.links.intervals import loci, overlapping
 from seqleak.links.table import can_link, is_linked, level
 from seqleak.links.ties import LOCUS, Tie
 from seqleak.links.twins import linking_kinds, twin_items
-from seqleak.search.spanning import spanning_homologs, spanning_matches
+from seqleak.search.spanning import spanning_homologs, spanning_matches, spanning_translated
 
 
 def spanning_links(
@@ -35,7 +35,7 @@ def spanning_links(
             tables.append((kind, overlapping(workspace, everything, everything, earlier_only=True)))
         elif kind.method == "twins":
             tables += [(kind, twin_items(workspace, name)) for name in linking_kinds(workspace)]
-    if by_sequence := [kind for kind in kinds if kind.method in ("kmers", "alignments")]:
+    if by_sequence := [kind for kind in kinds if kind.method in ("kmers", "alignments", "proteins")]:
         tables += _by_sequence(workspace, by_sequence, known)
     return tables
 
@@ -81,6 +81,7 @@ def _by_sequence(workspace: Workspace, kinds: list[Kind], known: Table | None) -
     if aligned := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "alignments"}:
         alignments = spanning_homologs(workspace, groups, pl.any_horizontal(aligned.values()))
         pairs += [(kind, engine.select(alignments, "query", "target", where=own)) for kind, own in aligned.items()]
+    pairs += [(kind, spanning_translated(workspace, groups)) for kind in kinds if kind.method == "proteins"]
     for kind, found in pairs:
         tables.append(
             (kind, engine.query("representative_pairs", pairs=found.select("query", "target"), carriers=carriers))

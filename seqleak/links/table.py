@@ -9,10 +9,11 @@ from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table, table_by
 from seqleak.items.table import items
 from seqleak.links import twins
-from seqleak.links.crossings import Crossing, item_alignments, item_matches
+from seqleak.links.crossings import Crossing, item_alignments, item_matches, item_translations
 from seqleak.links.intervals import overlapping
 from seqleak.links.padding import with_padding
-from seqleak.search import homologs
+from seqleak.search import homologs, translated
+from seqleak.search.coding import why_not_translated
 
 LINK_COLUMNS = pl.Schema(
     {
@@ -58,6 +59,8 @@ def can_link(workspace: Workspace, kind: Kind) -> bool:
         return False
     if kind.method == "intervals":
         return "chromosome" in items(workspace).table
+    if kind.method == "proteins":
+        return bool(items(workspace).width) and not why_not_translated(workspace)
     return bool(items(workspace).width) and not (kind.method == "alignments" and workspace.settings.aligner == "off")
 
 
@@ -114,6 +117,11 @@ def alignment_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table
     return best_links(workspace, linked, kind.score, "score", across.partners)
 
 
+@table_by(*translated.CRITERIA)
+def translated_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
+    return best_links(workspace, item_translations(workspace, across), kind.score, "score", across.partners)
+
+
 @table_by(*twins.CRITERIA)
 def twin_links(workspace: Workspace, across: Crossing, kind: Kind) -> Table:
     if not (linking := twins.linking_kinds(workspace)):
@@ -127,5 +135,6 @@ _FINDERS: dict[Method, Callable[[Workspace, Crossing, Kind], Table]] = {
     "kmers": kmer_links,
     "intervals": interval_links,
     "alignments": alignment_links,
+    "proteins": translated_links,
     "twins": twin_links,
 }

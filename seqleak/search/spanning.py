@@ -15,6 +15,8 @@ from seqleak.search.candidates import Search
 from seqleak.search.diagonals import ALIGNMENT_COLUMNS
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
+from seqleak.search.reading_frames import TRANSLATED_COLUMNS
+from seqleak.search.translated import frame_aligner, frame_candidates
 
 KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
@@ -86,6 +88,14 @@ def spanning_homologs(workspace: Workspace, groups: Table, linked: pl.Expr) -> T
         propose, aligning = partial(homolog_candidates, workspace, most=KEEP), aligner(workspace)
         hits, _ = _connect(workspace, groups, propose, lambda pairs: aligning.align(pairs).filter(linked))
     return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
+
+
+def spanning_translated(workspace: Workspace, groups: Table) -> Table:
+    """The alignments of proteins, of pairs that join the given groups."""
+    with workspace.step("protein families"):
+        propose = partial(frame_candidates, workspace, keep=KEEP)
+        hits, _ = _connect(workspace, groups, propose, frame_aligner(workspace).align)
+    return Table.concat([workspace.engine.write(TRANSLATED_COLUMNS.to_frame()), *hits])
 
 
 def _connect(
