@@ -15,7 +15,7 @@ from seqleak.core.files import writing
 from seqleak.core.memory import allowed_bytes, memory_budget, resident_bytes, size_text
 from seqleak.core.settings import usable_cores
 from seqleak.engine.database import Database
-from seqleak.position.threads import Part, Value, ordered_map
+from seqleak.position.threads import Part, Threads, Value
 
 Stored: TypeAlias = Callable[[], Value]  # calling it loads the value
 
@@ -60,7 +60,7 @@ class Scratch:
         # The default budget only sets the number of threads. Nobody asked for a refusal while the machine has room.
         self._most = self._room if memory_limit else max(self._room, allowed_bytes())
         self.threads = min(threads or usable_cores(), self._room // THREAD_BYTES)
-        self._pieces_at_once = self.threads
+        self._pieces_at_once, self._workers = self.threads, Threads()
         self.database = Database(folder or Path(tempfile.gettempdir()))  # each query runs on the thread that asks
 
     def new_store(self) -> Callable[[Value], Stored[Value]]:
@@ -71,6 +71,7 @@ class Scratch:
         return file.put
 
     def close(self) -> None:
+        self._workers.close()
         self.database.close()
         for file in list(self._files):
             file.close()
@@ -92,9 +93,9 @@ class Scratch:
         The caller's thread only waits, so Ctrl-C reaches it even while a library sorts a giant genome.
         """
         if small:
-            return ordered_map(function, parts, self.threads, 2 * self.threads)
+            return self._workers.map(function, parts, self.threads, 2 * self.threads)
         threads = min(self.threads, self._pieces_at_once)
-        return ordered_map(function, parts, threads, threads)
+        return self._workers.map(function, parts, threads, threads)
 
 
 @contextmanager

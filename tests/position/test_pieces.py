@@ -4,7 +4,6 @@ import re
 import signal
 import subprocess
 import sys
-import threading
 import time
 
 import numpy as np
@@ -24,7 +23,7 @@ from seqleak.position import items, pieces
 from seqleak.position.model import fit
 from seqleak.position.pieces import Column, partition
 from seqleak.position.scratch import scratch_on_disk
-from seqleak.position.threads import ordered_map
+from seqleak.position.threads import Threads
 from seqleak.synthetic import simulate_genomes, simulate_pairs
 
 PAIRS = simulate_pairs(12, 61).sample(fraction=1, shuffle=True, seed=0)
@@ -168,18 +167,17 @@ def test_a_bad_limit_or_workdir_is_named(tmp_path, options, cause):
 
 
 def test_the_map_keeps_order_and_runs_only_a_little_ahead():
-    begun, before = [], threading.active_count()
+    begun, threads = [], Threads()
 
     def slow(number):
         begun.append(number)
         time.sleep(0.001 * (number % 3))
         return number
 
-    for number, result in enumerate(ordered_map(slow, range(30), 3, 4)):
+    for number, result in enumerate(threads.map(slow, range(30), 3, 4)):
         assert result == number and max(begun) <= number + 4
     with pytest.raises(ZeroDivisionError):
-        list(ordered_map(lambda number: 1 / number, [1, 0, 2], 2, 2))
-    assert threading.active_count() <= before
+        list(threads.map(lambda number: 1 / number, [1, 0, 2], 2, 2))
 
 
 def start(folder, preparation):
