@@ -25,7 +25,10 @@ class Selection:
     @classmethod
     def named_by(cls, engine: Engine, table: Table, column: str, length: int) -> "Selection":
         """The rows whose positions a column holds."""
-        named = engine.scatter(table.select(position=column), "position", length, present="named")
+        # Once per slice, or a position that millions of rows hold would overfill its bucket.
+        positions = engine.transform(pl.DataFrame.unique, table.select(position=column), 1 << 19)
+        named = engine.scatter(positions, "position", length, present="named")
+        positions.discard()
         return cls.where(named, pl.col("named"))
 
     def __and__(self, other: "Selection") -> "Selection":

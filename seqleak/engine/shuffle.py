@@ -53,6 +53,7 @@ class Shard:
     path: bytes
     schema: pa.Schema
     bounds: np.ndarray  # where each batch starts in the file, and the last one ends
+    rows: np.ndarray  # of each bucket
 
 
 def write_shard(folder: Path, buckets: Sequence[Frame]) -> Shard:
@@ -66,7 +67,7 @@ def write_shard(folder: Path, buckets: Sequence[Frame]) -> Shard:
             if len(rows):
                 writer.write_table(rows)
             bounds.append(file.tell())
-    return Shard(path, schema, np.array(bounds))
+    return Shard(path, schema, np.array(bounds), np.array([len(rows) for rows in tables], np.int32))
 
 
 def read_bucket(shards: Sequence[Shard], bucket: int = 0) -> pl.DataFrame:

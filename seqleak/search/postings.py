@@ -1,6 +1,6 @@
 """An index of the keys (k-mers, seeds, twin words) that occur more than once, in hash buckets on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -31,6 +31,7 @@ from seqleak.items.table import items, spans_of
 
 BUCKET_POSTINGS = 1 << 20
 CHUNK_POSTINGS = 1 << 21
+_PROBED, _FREQUENT = 256, 32  # a key is frequent when so many of every 256th sequence have it
 Extract = Callable[[Sequences], Occurrences]
 
 
@@ -57,7 +58,8 @@ def build_index(
     step = int(np.clip(distinct.total(LENGTH) / max(expected, 1) * CHUNK_POSTINGS // PART_BASES, 1, 8))
     chunks = [parts[first : first + step] for first in range(0, len(parts), step)]
     shards = engine.executor.distribute(partial(_post, distinct, extract, buckets, folder), chunks)
-    repeated = engine.executor.distribute(partial(_keep_repeated, shards, folder, once, most), range(buckets))
+    indexed = engine.executor.distribute(partial(_index_bucket, shards, folder, once, most), range(buckets))
+    repeated = [piece for pieces in indexed for piece in pieces]
     discard(shards)
     return Index([shard for shard, _ in repeated if shard], span, expected, sum(pairs for _, pairs in repeated))
 
@@ -90,10 +92,33 @@ def _postings(batch: Sequences, numbers: np.ndarray, extract: Extract, buckets: 
     return postings, ((high >> 12) * np.uint32(buckets)) >> 20
 
 
-def _keep_repeated(
+def _index_bucket(
     shards: list[Shard], folder: Path, once: bool, most: int | None, bucket: int
-) -> tuple[Shard | None, int]:
-    postings = arrays(read_bucket(shards, bucket))
+) -> list[tuple[Shard | None, int]]:
+    return [_keep_repeated(arrays(piece), folder, once, most) for piece in _pieces(shards, bucket)]
+
+
+def _pieces(shards: list[Shard], bucket: int) -> Iterator[pl.DataFrame]:
+    """The bucket whole or, where a family of millions has overfilled it, in pieces.
+
+    The postings of that family's keys are shared out by sequence, so that each still meets many of its relatives.
+    """
+    count = sum(int(shard.rows[bucket]) for shard in shards) // BUCKET_POSTINGS
+    if count < 2:
+        yield read_bucket(shards, bucket)
+        return
+
+    def postings(condition: pl.Expr) -> pl.DataFrame:
+        return pl.concat(read_bucket([shard], bucket).filter(condition) for shard in shards)
+
+    probed = postings(pl.col("sequence") % _PROBED == 0).group_by("key").agg(pl.col("sequence").n_unique())
+    frequent = pl.col("key").is_in(probed.filter(pl.col("sequence") >= _FREQUENT)["key"].implode())
+    # Each key shifts its cuts differently, so that the pieces of a family are joined by its other keys.
+    piece = pl.col("key") + pl.when(frequent).then(pl.col("sequence") // (pl.col("key") % 61 + 1)).otherwise(0)
+    yield from (postings(piece % count == number) for number in range(count))
+
+
+def _keep_repeated(postings: Columns, folder: Path, once: bool, most: int | None) -> tuple[Shard | None, int]:
     # Bits 63-32: the key; 31-0: the row. Sorting these is several times faster than an argsort of the keys.
     ordered = (postings["key"].astype(np.uint64) << np.uint64(32)) | np.arange(len(postings["key"]), dtype=np.uint64)
     ordered.sort()
