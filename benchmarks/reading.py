@@ -25,9 +25,13 @@ CASES = {
     "csv": "task.csv",
     "csv.gz": "task.csv.gz",
     "fasta": "task.fa",
+    "fastq": "task.fastq",
+    "one-hot": "task.npy",
+    "cut": "intervals.parquet",  # from a genome of 100 Mb, in random order and on both strands
     "files": "task",  # one file per item
 }
 CHUNK = 50_000
+GENOME_BASES = 100_000_000
 
 
 def generated(items: int, length: int) -> Iterator[pl.DataFrame]:
@@ -40,8 +44,21 @@ def generated(items: int, length: int) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame({"id": numbers, "sequence": sequences, "label": numbers % 2, "split": splits})
 
 
+def intervals(items: int, length: int, genome: Path) -> Iterator[pl.DataFrame]:
+    rng = np.random.default_rng(0)
+    bases = np.frombuffer(b"ACGT", np.uint8)[rng.integers(0, 4, GENOME_BASES, np.uint8)]
+    genome.write_bytes(b">chr1\n" + bases.tobytes())
+    for first in range(0, items, CHUNK):
+        starts = rng.integers(0, GENOME_BASES - length, min(CHUNK, items - first))
+        strands = pl.Series(["+", "-"]).gather(starts % 2)
+        yield pl.DataFrame({"chrom": "chr1", "start": starts, "end": starts + length, "strand": strands})
+
+
 def write(path: Path, frames: Iterator[pl.DataFrame]) -> None:
-    if path.suffix == ".parquet":
+    if path.suffix == ".npy":
+        letters = (np.array(frame["sequence"].to_list(), "S")[:, None].view(np.uint8) for frame in frames)
+        np.save(path, np.concatenate([some[:, :, None] == np.frombuffer(b"ACGT", np.uint8) for some in letters]))
+    elif path.suffix == ".parquet":
         first = next(frames).to_arrow()
         with pq.ParquetWriter(path, first.schema) as writer:
             writer.write_table(first)
@@ -50,9 +67,8 @@ def write(path: Path, frames: Iterator[pl.DataFrame]) -> None:
     elif path.suffix:
         with gzip.open(path, "wb", 1) if path.suffix == ".gz" else open(path, "wb") as file:
             for number, frame in enumerate(frames):
-                file.write(
-                    (as_fasta(frame) if path.suffix == ".fa" else frame.write_csv(include_header=not number)).encode()
-                )
+                spell = {".fa": as_fasta, ".fastq": as_fastq}.get(path.suffix)
+                file.write((spell(frame) if spell else frame.write_csv(include_header=not number)).encode())
     else:
         for frame in frames:
             for number, sequence, label, split in frame.iter_rows():
@@ -65,11 +81,18 @@ def as_fasta(frame: pl.DataFrame) -> str:
     return "".join(frame.select(pl.format(">s{} label={} split={}\n{}", "id", "label", "split", lines)).to_series())
 
 
+def as_fastq(frame: pl.DataFrame) -> str:
+    record = pl.format("@s{} label={} split={}\n{}\n+\n{}\n", "id", "label", "split", "sequence", "sequence")
+    return "".join(frame.select(record).to_series())
+
+
 def measure(case: str, path: Path) -> None:
     from seqleak.inputs import load_task
 
     wall, cpu = time.perf_counter(), time.process_time()
-    items = sum(map(len, load_task(pl.scan_parquet(path) if case == "lazy" else path).batches()))
+    genome = path.with_suffix(".fa") if case == "cut" else None
+    task = load_task(pl.scan_parquet(path) if case == "lazy" else path, genome=genome, unsplit=True)
+    items = sum(map(len, task.batches()))
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     # Unlike getrusage, Linux's high-water mark does not carry over from the parent process.
     peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
@@ -92,7 +115,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="seqleak-reading-") as folder:
         for case in options.cases or CASES:
             if not (path := Path(folder, CASES[case])).exists():
-                write(path, generated(options.files if case == "files" else options.items, options.length))
+                items = options.files if case == "files" else options.items
+                cut = intervals(items, options.length, path.with_suffix(".fa"))
+                write(path, cut if case == "cut" else generated(items, options.length))
             subprocess.run([sys.executable, __file__, case, "--measure", path], check=True)
 
 

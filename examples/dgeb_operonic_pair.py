@@ -12,24 +12,23 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-import dnaio
 import numpy as np
 import polars as pl
 
 import seqleak
 from seqleak.features import pair_features
+from seqleak.inputs import read_table
 
 
 def read_proteins(path: Path) -> pl.DataFrame:
     genes = []
-    with dnaio.open(path, fileformat="fasta") as records:
-        for record in records:
-            if not (found := re.search(r"\[location=([^\]]+)\]", record.name)):
-                continue
-            parts = [(int(start), int(end)) for start, end in re.findall(r"(\d+)\.\.>?(\d+)", found[1])]
-            if parts and parts == sorted(parts):  # a gene across the origin has no one place
-                contig, strand = record.name.partition("_prot_")[0], -1 if "complement" in found[1] else 1
-                genes.append((contig, parts[0][0], parts[-1][1], strand, record.sequence))
+    for header, protein in read_table(path).select("header", "sequence").iter_rows():
+        if not (found := re.search(r"\[location=([^\]]+)\]", header)):
+            continue
+        parts = [(int(start), int(end)) for start, end in re.findall(r"(\d+)\.\.>?(\d+)", found[1])]
+        if parts and parts == sorted(parts):  # a gene across the origin has no one place
+            contig, strand = header.partition("_prot_")[0], -1 if "complement" in found[1] else 1
+            genes.append((contig, parts[0][0], parts[-1][1], strand, protein))
     table = pl.DataFrame(genes, schema=["contig", "start", "end", "strand", "protein"], orient="row")
     return table.sort("contig", "start").with_columns(index=pl.int_range(pl.len()).over("contig"))
 

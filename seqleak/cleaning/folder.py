@@ -19,7 +19,7 @@ from seqleak.core.files import check_outputs
 RECORD, MANIFEST = "clean.json", "manifest.tsv"
 AUDIT_FILES = ("audit_after.json", "audit_after.md")
 _DRAFT = ".seqleak-draft-"
-_PART_FILE = re.compile(r"(train|dev|test|fold[0-9]+)\.[a-z0-9.]+")
+_PART_FILE = re.compile(r"(train|dev|test|fold[0-9]+)\.[A-Za-z0-9.]+")
 
 
 def check_folder(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> None:

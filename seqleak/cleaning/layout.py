@@ -13,15 +13,18 @@ from seqleak.core.settings import SPLITS
 from seqleak.inputs import Task
 from seqleak.inputs.cells import as_string, as_text, with_decimal_points
 from seqleak.inputs.columns.intervals import IntervalFile
-from seqleak.inputs.formats.fasta_headers import LAST_FIELD
+from seqleak.inputs.formats.fasta_headers import LAST_FIELD, MOST_KEYS
+from seqleak.inputs.formats.vcf import VCF_COLUMNS
 from seqleak.inputs.names import SPLIT_WORDS
 from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.source import Source
 
 _SUFFIXES = {"fasta": "fa", "list": "txt"}
-_STAND_INS = {"files": "csv", "xlsx": "csv", "frame": "parquet"}  # for the formats that are not written
+# For the formats that are not written.
+_STAND_INS = {"files": "csv", "xlsx": "csv", "frame": "parquet", "npy": "parquet", "hdf5": "parquet"}
+_RECORDS = ("fasta", "fastq")
 _IN_HEADER = ("header", LAST_FIELD)  # FASTA's label columns that have no name of their own
-_BEFORE_KEY = r"(^|[\s|;\[])"
+_BEFORE_KEY = r"(^|[\s|;,\[])"
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,19 @@ class Layout:
         if len(formats) > 1:
             return "csv" if all(source.table.is_text for source in self.task.sources) else "parquet"
         only = formats.pop()
+        if only == "vcf":
+            return only if self._share_a_vcf_header else "tsv"
+        if only in _RECORDS and any(source.table.label_file and source.roles.labels for source in self.task.sources):
+            return "csv"
         return only if self._plain else {"list": "csv", "bed": "tsv"}.get(only, only)
+
+    @property
+    def _share_a_vcf_header(self) -> bool:
+        """Whether the records hold all that is known of them, and have the same samples."""
+        sources = self.task.sources
+        are_whole = all(source.label is None and source.table.own_columns == source.table.columns for source in sources)
+        shapes = {(source.table.preamble[-1:], len(set(source.table.columns) & set(VCF_COLUMNS))) for source in sources}
+        return are_whole and len(shapes) == 1
 
     @cached_property
     def separator(self) -> str:
@@ -48,13 +63,19 @@ class Layout:
 
     @property
     def suffix(self) -> str:
+        if self.format == "bed" and "signalValue" in self._first.table.columns:
+            return "narrowPeak" if self._first.roles.summit else "broadPeak"
         return "txt" if self.separator == " " else _SUFFIXES.get(self.format, self.format)
 
     @cached_property
     def _plain(self) -> bool:
         """Whether all inputs have the same columns, and those say everything."""
         shapes = {(source.table.columns, source.roles.label, source.label) for source in self.task.sources}
-        return len(shapes) == 1 and self._first.label is None
+        return (
+            len(shapes) == 1
+            and self._first.label is None
+            and self._first.table.own_columns == self._first.table.columns
+        )
 
     @property
     def _first(self) -> Source:
@@ -67,7 +88,7 @@ class Layout:
 
     @cached_property
     def keeps_fasta_headers(self) -> bool:
-        return self.format == "fasta" and all(source.table.format == "fasta" for source in self.task.sources)
+        return self.format in _RECORDS and all(source.table.is_records for source in self.task.sources)
 
     @cached_property
     def _names(self) -> dict[str, str]:
@@ -89,8 +110,8 @@ class Layout:
         if self.format == "jsonl":
             return table.format in ("jsonl", "xlsx") and not source.decimal_labels
         if self.format in ("csv", "tsv"):
-            return table.separator == self.separator
-        return self.format in ("bed", "list") and self._one_separator
+            return table.separator == self.separator and table.format != "vcf"
+        return self.format in ("bed", "list", "vcf") and self._one_separator
 
     @cached_property
     def _one_separator(self) -> bool:
@@ -104,20 +125,23 @@ class Layout:
     def convert(self, source: Source, rows: pl.DataFrame, part: str, moved: bool = True) -> pl.DataFrame:
         """Original rows as they go to the file of a part. If no item has `moved`, a word such as valid stays."""
         roles, label = _roles(source), self._names.get("label")
-        if source.roles.split is not None and (moved or not _all_mean(rows[source.roles.split], part)):
-            rows = _with_split(rows, source.roles.split, part, source.table.format == "fasta")
+        if "split" in roles and (moved or not _all_mean(source, rows[roles["split"]], part)):
+            rows = _with_split(rows, roles["split"], part, source.table.is_records)
         if source.decimal_labels and self.separator != ";":
             rows = rows.with_columns(with_decimal_points(rows[roles["label"]]))
-        if source.table.format == "fasta" and roles.get("label") == "header" != label:
+        if source.table.is_records and roles.get("label") == "header" != label:
             rows, roles["label"] = rows.with_columns(pl.col("header").alias(LAST_FIELD)), LAST_FIELD
         if source.label is not None:
             rows, roles["label"] = rows.with_columns(pl.lit(source.label).alias(LAST_FIELD)), LAST_FIELD
         renames = {column: self._names[role] for role, column in roles.items() if column != self._names[role]}
         displaced = {name: f"original_{name}" for name in renames.values() if name in rows and name not in renames}
         rows = rows.rename(displaced | renames)
-        if self.keeps_fasta_headers and roles.get("label") in renames:
-            header = pl.col("header").str.replace(f"{_BEFORE_KEY}({re.escape(str(label))}=)", "${1}original_${2}")
-            return rows.with_columns(header + " " + _token(cell_text(rows[str(label)])))
+        if not self.keeps_fasta_headers:
+            return rows
+        added = [renames.get(name, name) for name in source.table.columns[len(source.table.own_columns) :]]
+        for name in dict.fromkeys([*added, *[str(label)] * (roles.get("label") in renames)]):
+            header = pl.col("header").str.replace(f"{_BEFORE_KEY}({re.escape(name)}[=:])", "${1}original_${2}")
+            rows = rows.with_columns(header + " " + _token(cell_text(rows[name])))
         return rows
 
     def flat(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -140,7 +164,7 @@ class Layout:
             return rows.select("header", "sequence")
         awkward = ids.str.contains(r'[\s="]')
         name = pl.when(awkward).then(_token(ids.alias("id"))).otherwise(ids)
-        from_fasta = any(source.table.format == "fasta" for source in self.task.sources)
+        from_fasta = any(source.table.is_records for source in self.task.sources)
         rows, used = self.flat(rows), ["sequence", *["id"] * ("id" in self._names), *["header"] * from_fasta]
         others = [_token(cell_text(cells)) for cells in rows.drop(used, strict=False)]
         return rows.select(header=pl.concat_str(name, *others, separator=" "), sequence="sequence")
@@ -155,6 +179,8 @@ class Layout:
         return number_types(cells for frame in frames for cells in frame.drop(names, strict=False))
 
     def check(self) -> None:
+        if self.format == "fasta" and len(self._first.roles.labels) > MOST_KEYS // 2:
+            raise InputError("A FASTA header cannot hold so many label columns. Choose another --out-format.")
         if self.format == "fasta" and len(self._first.roles.sequences) != 1:
             count = len(self._first.roles.sequences)
             raise InputError(
@@ -164,16 +190,21 @@ class Layout:
     def reading_options(self) -> dict[str, Any]:
         """Keywords with which `load_task` takes the new files as it took the input."""
         names, sources, coords = self._names, self.task.sources, self._first.coords
-        partly_labelled = len({source.roles.label is None and source.label is None for source in sources}) > 1
-        distances = self._first.roles.distances
+        partly_labelled = len({source.is_labelled for source in sources}) > 1
+        distances, context = self._first.roles.distances, self._first.context
+        labels = [self._renamed(name) for name in next((s.roles.labels for s in sources if s.roles.labels), ())]
         return {
             "task_name": self.task.name,
-            "seq_col": [name for role, name in names.items() if role.startswith("sequence")],
-            "label_col": None if partly_labelled else names.get("label", "none"),
+            "seq_col": [name for role, name in names.items() if role.startswith("sequence")] or "none",
+            "label_col": labels or (None if partly_labelled else names.get("label", "none")),
+            "split_col": None if partly_labelled else "none",
             "id_col": names.get("id") if all(source.roles.id for source in sources) else None,
             "group_col": self._renamed(self.task.group_column),
             "anchor_col": self._renamed(self.task.anchor_column),
             "distance_cols": [self._renamed(name) for name in distances],
+            "assembly_col": self._renamed(self.task.assembly_column) or "none",
+            "flank": context.flank,
+            "window": context.window,
             "coords": coords.table.path if isinstance(coords, IntervalFile) else "auto" if coords else "none",
         }
 
@@ -189,7 +220,8 @@ def _roles(source: Source) -> dict[str, str]:
     columns = {
         **dict(zip(elements, roles.sequences, strict=True)),
         **dict(zip(("chrom", "start", "end"), roles.interval, strict=False)),
-        "split": roles.split,
+        # Where chromosomes or species are the folds, their column keeps its meaning.
+        "split": None if roles.split in (*roles.coordinates, roles.assembly, roles.group) else roles.split,
         "id": roles.id,
         "label": roles.label,
     }
@@ -198,14 +230,17 @@ def _roles(source: Source) -> dict[str, str]:
     return {role: column for column, role in by_column.items()}
 
 
-def _all_mean(words: pl.Series, part: str) -> bool:
-    splits = {SPLIT_WORDS.get(str(word).lower()) for word in as_text(words.unique())}
+def _all_mean(source: Source, words: pl.Series, part: str) -> bool:
+    splits = {source.folds.split_of(str(word)) for word in as_text(words.unique())}
     return part in SPLITS and splits == {SPLITS.index(part)}
 
 
 def _with_split(rows: pl.DataFrame, column: str, part: str, fasta: bool) -> pl.DataFrame:
     if fasta:
-        token, last_field = rf'{_BEFORE_KEY}({re.escape(column)}=)"?\w*"?', rf"(?i)\|\s*(?:{'|'.join(SPLIT_WORDS)})\s*$"
+        token, last_field = (
+            rf'{_BEFORE_KEY}({re.escape(column)}(?:=|: ?))"?[\w-]*"?',
+            rf"(?i)\|\s*(?:{'|'.join(SPLIT_WORDS)})\s*$",
+        )
         header = pl.col("header")
         replaced = header.str.replace(token, f"${{1}}${{2}}{part}")
         is_token = header.str.contains(token)

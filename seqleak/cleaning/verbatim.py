@@ -41,6 +41,14 @@ def _with_cell(lines: pl.Series, cells_before: pl.DataFrame, old: pl.Series, new
     return lines
 
 
+def vcf_lines(lines: pl.Series, new: pl.DataFrame, split: str | None) -> pl.Series:
+    """A split that is a key of INFO gets its new value. A fixed field stays as it is."""
+    if split is None:
+        return lines
+    value = rf"^((?:[^\t]*\t){{7}}(?:[^\t]*;)?{pl.escape_regex(split)}=)[^;\t]*"
+    return pl.select(pl.lit(lines).str.replace(value, "${1}" + pl.lit(new[split].fill_null(".")))).to_series()
+
+
 def json_lines(lines: pl.Series, old: pl.DataFrame, new: pl.DataFrame, split: str | None) -> pl.Series:
     """As `delimited_lines`, for one object on each line."""
     renames = {was: name for was, name in zip(old.columns, new.columns, strict=False) if was != name}

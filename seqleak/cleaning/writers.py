@@ -16,6 +16,7 @@ from seqleak.cleaning.layout import Layout
 from seqleak.cleaning.values import check_json, widened
 from seqleak.core.errors import InputError
 from seqleak.inputs.files import open_text, read_line
+from seqleak.inputs.formats.arrow_types import to_frame
 from seqleak.inputs.formats.fasta_headers import LAST_FIELD
 from seqleak.inputs.names import EVAL
 from seqleak.inputs.source import Source
@@ -31,6 +32,15 @@ class _Batch:
     converted: pl.DataFrame  # the same columns in the same order, and perhaps a label after them
     ids: pl.Series
     lines: pl.Series | None = None  # the rows as the input spells them, if the file can take those
+
+    @property
+    def spelled(self) -> pl.DataFrame:
+        """The columns that the lines hold."""
+        return self.read[:, : len(self.source.table.own_columns)]
+
+    @property
+    def spelled_split(self) -> str | None:
+        return self.source.roles.split if self.source.roles.split in self.source.table.own_columns else None
 
 
 Write = Callable[[_Batch], object]
@@ -103,6 +113,12 @@ def _writer(layout: Layout, file: BinaryIO, sources: Sequence[Source]) -> Iterat
         yield lambda batch: file.write(_json_lines(layout, batch).encode())
     elif layout.format == "fasta":
         yield lambda batch: file.write(_fasta(layout, batch, columns).encode())
+    elif layout.format == "fastq":
+        record = pl.format("@{}\n{}\n+\n{}", "header", "sequence", "quality")
+        yield lambda batch: file.write(_csv(batch.converted.select(record), quote_style="never").encode())
+    elif layout.format == "vcf":
+        file.write(_vcf_header(sources).encode())
+        yield lambda batch: file.write(_vcf_records(batch).encode())
     else:
         line_end = _line_end(layout, sources[0])
         style = {"separator": layout.separator, "line_terminator": line_end}
@@ -136,7 +152,7 @@ def _json_lines(layout: Layout, batch: _Batch) -> str:
 
     lines = batch.lines
     if lines is not None:
-        lines = verbatim.json_lines(lines, batch.read, batch.converted, batch.source.roles.split)
+        lines = verbatim.json_lines(lines, batch.spelled, batch.converted, batch.spelled_split)
     return _joined(lines, batch.converted, spell, "\n")
 
 
@@ -145,10 +161,25 @@ def _fasta(layout: Layout, batch: _Batch, columns: list[str]) -> str:
     return _csv(layout.fasta(_aligned(batch.converted, columns), batch.ids).select(record), quote_style="never")
 
 
+def _vcf_header(sources: Sequence[Source]) -> str:
+    """The first input's, with the declarations that only the others have."""
+    first, *others = (source.table.preamble for source in sources)
+    declared = {line.partition(",")[0] for line in first}
+    more = {line.partition(",")[0]: line for lines in others for line in lines if "=<ID=" in line}
+    lines = [*first[:-1], *(line for key, line in more.items() if key not in declared), *first[-1:]]
+    return "".join(line + "\n" for line in lines)
+
+
+def _vcf_records(batch: _Batch) -> str:
+    if batch.lines is None:  # a rehearsal
+        return ""
+    return _csv(verbatim.vcf_lines(batch.lines, batch.converted, batch.spelled_split).to_frame(), quote_style="never")
+
+
 def _delimited(layout: Layout, batch: _Batch, columns: list[str], style: dict[str, str]) -> str:
-    rows, width, lines = _aligned(batch.converted, columns), batch.read.width, None
+    rows, width, lines = _aligned(batch.converted, columns), batch.spelled.width, None
     if batch.lines is not None and batch.converted.columns[:width] == columns[:width]:
-        lines = verbatim.delimited_lines(batch.lines, batch.read, rows, batch.source.roles.split, layout.separator)
+        lines = verbatim.delimited_lines(batch.lines, batch.spelled, rows, batch.spelled_split, layout.separator)
     return _joined(lines, rows, lambda rows: _csv(layout.flat(rows), **style), style["line_terminator"])
 
 
@@ -163,7 +194,7 @@ def _line_end(layout: Layout, source: Source) -> str:
 def _preamble(layout: Layout, source: Source, columns: list[str], style: dict[str, str]) -> str:
     """What stands above the first row: the input's own comments and header, while they still fit."""
     table = source.table
-    if layout.keeps_lines(source) and list(table.columns) == columns and table.has_header == layout.has_header:
+    if layout.keeps_lines(source) and list(table.own_columns) == columns and table.has_header == layout.has_header:
         return "".join(line + style["line_terminator"] for line in table.preamble)
     names = [pl.Series(str(i), [name or None], pl.String) for i, name in enumerate(layout.header(columns))]
     return _csv(pl.DataFrame(names), **style) if layout.has_header else ""
@@ -207,6 +238,12 @@ def _as_stored(field: pa.Field, stored: pa.Schema, kind: pl.DataType) -> pa.Fiel
     if field.name not in stored.names:
         return field
     own = stored.field(field.name)
-    read_as = pl.DataFrame(pa.schema([own]).empty_table()).dtypes[0]
+    read_as = to_frame(pa.table([pa.nulls(0, own.type)], [own.name])).dtypes[0]
     is_split = kind == pl.String and pa.types.is_dictionary(own.type)
-    return own.with_nullable(True) if read_as == kind or is_split else field
+    if read_as != kind and not is_split:
+        return field
+    try:
+        pa.nulls(0, field.type).cast(own.type)
+    except pa.ArrowNotImplementedError:
+        return field
+    return own.with_nullable(True)

@@ -72,6 +72,12 @@ class Table:
         return self.format not in ("parquet", "arrow", "jsonl", "xlsx", "frame", "npy", "hdf5")
 
     @property
+    def own_columns(self) -> tuple[str, ...]:
+        """Those that the file itself has. The others come after them."""
+        added = len(self.constants) + (len(self.label_columns) if self.label_file else 0)
+        return self.columns[: len(self.columns) - added]
+
+    @property
     def is_records(self) -> bool:
         """Whether the columns are `header`, `sequence`, and what the headers hold."""
         return self.format in ("fasta", "fastq")

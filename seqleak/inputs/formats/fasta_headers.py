@@ -7,10 +7,10 @@ import polars as pl
 from seqleak.inputs.names import KNOWN_COLUMNS, SPLIT_WORDS, columns_named, plain_name
 
 LAST_FIELD = "after the last pipe"  # a column that no key can be mistaken for, as keys have no spaces
-BEFORE_KEY = r"(?:^|[\s|;,\[])"
+_BEFORE_KEY = r"(?:^|[\s|;,\[])"
 _KEY = r"[A-Za-z_][A-Za-z0-9_.-]*"
 _SPLIT_FIELD = rf"(?i)\|\s*({'|'.join(SPLIT_WORDS)})$"  # as in >name|1|training
-_MOST_KEYS = 64
+MOST_KEYS = 64
 
 
 def header_fields(headers: pl.Series) -> dict[str, pl.Expr]:
@@ -38,7 +38,7 @@ def _keys(headers: pl.Series) -> dict[str, str]:
     """Each key, with the pattern of what stands between it and its value."""
 
     def found(text: pl.Series, sign: str) -> pl.Series:
-        tokens = text.str.extract_all(f"{BEFORE_KEY}{_KEY}{sign}").explode().drop_nulls()
+        tokens = text.str.extract_all(f"{_BEFORE_KEY}{_KEY}{sign}").explode().drop_nulls()
         return tokens.str.strip_chars("=:|;,[ \t").alias("key")
 
     signs = dict.fromkeys(found(headers, "=").unique(maintain_order=True), "=")
@@ -47,18 +47,20 @@ def _keys(headers: pl.Series) -> dict[str, str]:
     text = headers.str.replace_all(r":[0-9]+-[0-9]+", "")
     counts = dict(found(text, ":").value_counts().iter_rows())
     leading = set(text.str.extract(f"^({_KEY}):").drop_nulls())
-    for key in found(text, ":").unique(maintain_order=True).head(100 * _MOST_KEYS):
+    for key in found(text, ":").unique(maintain_order=True).head(100 * MOST_KEYS):
         if 2 * counts[key] > len(headers) and (key not in leading or plain_name(key) in KNOWN_COLUMNS):
             signs[key] = "(?:=|: ?)"
     keys = [key for key in signs if key not in ("header", "sequence", "quality")]
-    return {key: signs[key] for key in keys[:_MOST_KEYS]}
+    return {key: signs[key] for key in keys[:MOST_KEYS]}
 
 
 def _value(header: pl.Expr, key: str, sign: str, any_key: str, bare: str) -> pl.Expr:
     """The value in quotes, or up to the bracket that closes [key=value], or else what matches `bare`."""
     start = re.escape(key) + sign
-    quoted = header.str.extract(f'{BEFORE_KEY}{start}"([^"]*)"')
-    value = pl.coalesce(header.str.extract(rf"\[{start}([^\]]*)\]"), header.str.extract(f"{BEFORE_KEY}{start}({bare})"))
+    quoted = header.str.extract(f'{_BEFORE_KEY}{start}"([^"]*)"')
+    value = pl.coalesce(
+        header.str.extract(rf"\[{start}([^\]]*)\]"), header.str.extract(f"{_BEFORE_KEY}{start}({bare})")
+    )
     return pl.coalesce(quoted, value.str.replace(rf"[\s;,]+(?:(?:{any_key}).*)?$", ""))
 
 

@@ -1,4 +1,4 @@
-"""VCF 4: the eight fixed fields, and a column for each key of INFO. Genotypes are passed through but not read."""
+"""VCF 4: the eight fixed fields, and a column for each key of INFO. The samples stay together in one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from seqleak.inputs.files import InputPath, open_text
 from seqleak.inputs.formats.lines import numbered_lines, refuse_lines
 from seqleak.inputs.table import VERBATIM, Table
 
-VCF_COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
+VCF_COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT and samples")
 _KEY = r"[A-Za-z_][0-9A-Za-z_.]*"
 _LEAST_FIELDS = 5  # tools such as DeepSEA and Selene take files that end after ALT
 

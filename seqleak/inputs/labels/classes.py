@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Protocol
@@ -69,6 +70,7 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _plain_number(spelling: str) -> str | None:
+    spelling = unicodedata.normalize("NFKC", spelling)  # full-width digits
     if re.fullmatch(r"[+-]?[0-9]{1,30}", spelling):
         return str(int(spelling))
     if not NUMBER.fullmatch(spelling) or not math.isfinite(value := float(spelling)):
