@@ -22,6 +22,10 @@ def other_strand(sequence):
     return "".join({"A": "T", "C": "G", "G": "C", "T": "A"}.get(base, base) for base in reversed(sequence))
 
 
+def kmers(text):
+    return {min(text[i : i + 21], other_strand(text[i : i + 21])) for i in range(len(text) - 20)}
+
+
 def mutate(rng, sequence, count):
     sites = set(rng.sample(range(len(sequence)), count))
     return "".join(rng.choice("ACGT".replace(base, "")) if i in sites else base for i, base in enumerate(sequence))

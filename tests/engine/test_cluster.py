@@ -14,11 +14,13 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, clean_rows, mutate, task_of
+from planted import assert_same_audit, auditor, classification, cut_from_a_genome, pairs
 
 from seqleak import run_audit
 from seqleak.core.errors import InputError, RunError
 from seqleak.engine import cluster as limits
 from seqleak.engine.cluster import Cluster
+from seqleak.inputs.shards import Shard
 
 distributed = pytest.importorskip("distributed")
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -154,6 +156,20 @@ def test_a_worker_of_another_version_or_without_the_scratch_folder_is_refused(he
     monkeypatch.setattr(limits, "__version__", "9.9")
     with pytest.raises(InputError, match=r"but this is 9\.9"):
         healthy.connect().map(abs, [1])
+
+
+@pytest.mark.parametrize("make", [classification, pairs, cut_from_a_genome])
+def test_workers_read_the_shards_and_give_the_local_tables(healthy, tmp_path, monkeypatch, make):
+    def refuse(*arguments):
+        raise AssertionError("The client read a shard.")
+
+    monkeypatch.setattr(limits, "WORKER_TIMEOUT", 60)
+    monkeypatch.setattr(limits, "SCHEDULER_TIMEOUT", 60)
+    run = auditor(make, tmp_path)
+    local = run()
+    monkeypatch.setattr(Shard, "batches", refuse)
+    assert_same_audit(run(scheduler=healthy.address, workdir=tmp_path / "scratch"), local)
+    assert not list((tmp_path / "scratch").iterdir())
 
 
 def test_a_worker_is_no_scheduler(healthy, tmp_path):

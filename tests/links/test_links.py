@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from helpers import clean_rows, force, held_out_links, mutate, other_strand, partition, random_dna, workspace_of
+from helpers import clean_rows, force, held_out_links, kmers, mutate, other_strand, partition, random_dna, workspace_of
 
 from seqleak.core.kinds import COORDS, NEAR, WINDOW
 from seqleak.core.settings import TEST
@@ -11,10 +11,6 @@ from seqleak.links.crossings import crossing
 from seqleak.links.groups import item_groups
 from seqleak.links.spanning import spanning_links
 from seqleak.search.twins import composition_twins, positional_twins
-
-
-def kmers(text):
-    return {min(text[i : i + 21], other_strand(text[i : i + 21])) for i in range(len(text) - 20)}
 
 
 def groups(workspace):
