@@ -37,7 +37,7 @@ class Engine:
     task_database: Database  # for the queries within tasks, each on the thread that asks
 
     def query(self, name: str, values: Values = None, /, **views: View) -> Table:
-        """The table of sql/<name>.sql. DuckDB cannot tell the sizes of views, so a join's smaller side goes second."""
+        """The table of sql/<name>.sql."""
         run = partial(self.database.query_to, self.scratch.folder, name, values)
         return self.executor.distribute(run, [views])[0]
 
@@ -55,6 +55,14 @@ class Engine:
     def transform(self, function: Callable[[pl.DataFrame], Frame], table: Table, rows: int | None = None) -> Table:
         """A function applied to each slice of a table."""
         return self.tabulate(partial(_of_slice, function, table), table.slices(rows))
+
+    def compact(self, table: Table) -> Table:
+        """The same rows in few files, for a table of many small parts that is read often. It is used up."""
+        if len(table.parts()) <= 2 * len(table.slices()):
+            return table
+        compacted = self.transform(pl.DataFrame, table)
+        table.discard()
+        return compacted
 
     def summarise(self, function: Callable[[pl.DataFrame], Result], table: Table) -> list[Result]:
         """The small result of a function for each slice of a table."""
