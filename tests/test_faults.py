@@ -96,4 +96,4 @@ def test_two_runs_share_a_workdir(run):
 def test_a_scheduler_that_does_not_answer(run):
     pytest.importorskip("distributed")
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        run.ends(run.start("--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}"), 3, "No Dask scheduler answered")
+        run.ends(run.start("--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}"), 3, "No Dask scheduler")

@@ -148,7 +148,6 @@ def strings_in_code(path):
     return [node.value for node in constants if isinstance(node.value, str)]
 
 
-@pytest.mark.xfail(reason="Searches and cleaning still look up thresholds by the id of a check.")
 def test_no_code_names_a_check():
     """Sentences may mention one. A string that is an id, or the start of one, is a reference in code."""
     named = [
