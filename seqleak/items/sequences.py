@@ -156,7 +156,7 @@ def _ends(spans: Spans, end: int) -> Sequences:
 def _mask(
     task_items: Items, store: Store, adapters: list[np.ndarray | None], k: int, lower_case: bool, slots: slice
 ) -> Frame:
-    """Write the trimmed bases of one batch of the elements with their flags, from the address where the batch begins."""
+    """Write one batch of the elements, trimmed and with their flags, from the address where the batch begins."""
     rows = task_items.elements.select("slot", "address").read(slots)
     sequences, element = _trimmed(task_items, slots).read(), rows["slot"].to_numpy() % task_items.width
     sizes = np.empty((4, len(rows)), np.int32)

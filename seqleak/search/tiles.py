@@ -5,12 +5,14 @@ somewhere, so such an overlap may be shorter than a run of shared bases elsewher
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from seqleak.dna.compare import words_in_place
-from seqleak.dna.kmers import Seed
+from seqleak.dna.kmers import Occurrences, Seed
+from seqleak.dna.sequences import Sequences
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.sequences import CORE_LENGTH, Distinct, distinct_sequences
@@ -39,11 +41,11 @@ def tile_plan(workspace: Workspace) -> TilePlan | None:
     sizes = distinct.sizes.filter(IS_TILE)
     if not workspace.settings.since("v3.0") or (count := int(sizes["count"].sum())) < 2:
         return None
-    same_strand, other_strand = _match_chances(workspace)
+    matches = np.array(_match_chances(workspace))[:, None]  # a row per strand
     shared = np.arange(MIN_OVERLAP, MAX_LENGTH + 2)
     places = np.maximum(sizes["core_length"].to_numpy() - shared[:, None] + 1, 0) @ sizes["count"].to_numpy() / count
-    as_overlap = sum(2 * match**shared / (1 - match) for match in (same_strand, other_strand)) * (places > 0)
-    as_run = sum(places**2 * match**shared for match in (same_strand, other_strand))
+    as_overlap = (2 * matches**shared / (1 - matches)).sum(axis=0) * (places > 0)
+    as_run = places**2 * (matches**shared).sum(axis=0)
     overlap, run = (int(np.argmax(count * chance <= BY_CHANCE)) for chance in (as_overlap, as_run))
     overlap = min(overlap, run)
     return TilePlan(int(shared[overlap]), int(shared[run]), float(as_overlap[overlap] + as_run[run]))
@@ -62,7 +64,16 @@ def _match_chances(workspace: Workspace) -> tuple[float, float]:
 @table
 def _tile_index(workspace: Workspace, size: int) -> Index:
     words = distinct_sequences(workspace).total((CORE_LENGTH - size + 1).clip(0), IS_TILE)
-    return build_index(workspace, Seed.solid(size).find, size, words, among=IS_TILE)
+    return build_index(workspace, partial(_words, size), size, words, among=IS_TILE)
+
+
+def _words(size: int, batch: Sequences) -> Occurrences:
+    """Without those that repeat a unit of 1 to 6 bases: too short to be masked, they are still no evidence."""
+    words = Seed.solid(size).find(batch)
+    simple = np.zeros(len(words.codes), bool)
+    for period in (4, 5, 6):  # these include the periods 1, 2 and 3
+        simple |= (words.codes >> np.uint64(2 * period)) == (words.codes & np.uint64(4 ** (size - period) - 1))
+    return Occurrences(*(column[~simple] for column in words))
 
 
 def tile_candidates(workspace: Workspace, search: Search) -> Table | None:

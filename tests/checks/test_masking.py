@@ -165,6 +165,11 @@ def test_tiles_between_adapters(rng):
     assert check("overlap.windows", rows)["value"] >= 0.97
 
 
+def test_an_overlap_of_simple_repeat_links_no_tiles(rng):
+    train, test = ([random_dna(rng, 9) + "G" + "CA" * 8 for _ in range(5)], ["CA" * 8 + "G" + random_dna(rng, 9)])
+    assert check("overlap.windows", rows_of(train, test))["value"] == 0
+
+
 def test_released_rule_sets_do_not_link_tiles(rng):
     targets = [random_dna(rng, 40) for _ in range(100)]
     rows = rows_of(*([target[start : start + 25] for target in targets] for start in (0, 8)))

@@ -1,8 +1,8 @@
 """Test items that keep segments of training items in place.
 
 The share of test items with a positional twin in train or dev: another sequence of the same length, up to 2 kb, with at
-least three 12-mers at the same offsets and at least 40% of its bases equal (`min_identity`). Adapters, and 12-mers that
-more than 20 sequences have at one offset, are no evidence.
+least three 12-mers at the same offsets and at least 40% of its bases equal (`min_identity`), on either strand and
+without padding. Adapters, and 12-mers that more than 20 sequences have at one offset, are no evidence.
 
 The status follows the twins' labels as in `construction.shuffle`, including its `within_warn`.
 

@@ -1,7 +1,8 @@
 """Test items that are shuffles of training items.
 
 The share of test items with a composition twin in train or dev: another sequence of at least 20 nt with the same
-length, dinucleotide counts and end bases, that is less than 60% identical base for base (`max_identity`).
+length, dinucleotide counts and end bases, that is less than 60% identical base for base (`max_identity`). Either
+strand counts, and padding is left out.
 
 The value raises the status only when the twins' labels differ beyond chance, by the `kappa` and `min_pairs` of
 `construction.synthetic_negatives`. Twins that share their label warn at most. The check also warns when 5% of all items

@@ -5,7 +5,8 @@ The share of test items with a local alignment to a sequence of train or dev, on
 1e-4 or less. From rule set v3.0, half of either item is enough. Adapters and simple repeats earn no score. The evidence
 also gives the share at `near_id` over `near_cov`.
 
-The built-in search covers every test item. BLASTN and MMseqs2 are given `--homology-max-test` of them.
+The built-in search covers every test item. BLASTN and MMseqs2 are given `--homology-max-test` of them; for the
+rest, `homolog` is null in the items table.
 
 Why it matters: gene families, repeats and orthologues usually share their label, and at a tenth of their bases changed
 they have hardly a 21-mer in common. A model can score by recognising the family.

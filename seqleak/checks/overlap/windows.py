@@ -8,7 +8,7 @@ strand, as two windows cut from one place do.
 Since v3.0, guides, siRNAs and probes of up to 30 nt also count when they overlap another such sequence by 14 bases or
 more. A large task asks for more, so that chance links stay rare. The evidence gives that length (`short_overlap`), the
 length for shared bases that do not reach the ends (`short_run`), and the share of test items that chance would link
-(`expected_by_chance`).
+(`expected_by_chance`) if bases were drawn independently. Items from a genome's repeats are linked more often.
 
 Why it matters: windows tiled over a region and then split at random show the model most of the test set, shifted by a
 few bases and usually with the same label.
