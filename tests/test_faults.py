@@ -10,11 +10,25 @@ import time
 
 import polars as pl
 import pytest
-from helpers import clean_rows
+from helpers import clean_rows, mutate, random_dna
 
 from seqleak import SeqleakError, load_task, run_audit
 
 EARLIER = "an earlier report"
+# The command, with an alignment that says when it has begun and then never ends, however fast the machine is.
+ALIGNING_FOR_EVER = """
+from seqleak.cli import main
+from seqleak.search.diagonals import Aligner
+
+def for_ever(self, candidates, align=Aligner.align):
+    while len(candidates):
+        print("aligning", flush=True)
+        align(self, candidates)
+    return align(self, candidates)
+
+Aligner.align = for_ever
+main()
+"""
 
 
 class Run:
@@ -23,8 +37,8 @@ class Run:
         pl.DataFrame(clean_rows(rng, 3000, 0, 1000, length=200)).write_csv(self.task)
         (folder / "r.json").write_text(EARLIER)
 
-    def start(self, *flags, out="r.json", **options):
-        command = [sys.executable, "-m", "seqleak", "audit", "task.csv", "--workdir", "work", "--out", out, *flags]
+    def start(self, *flags, out="r.json", program=("-m", "seqleak"), **options):
+        command = [sys.executable, *program, "audit", "task.csv", "--workdir", "work", "--out", out, *flags]
         return subprocess.Popen(
             command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
         )
@@ -48,6 +62,19 @@ def test_a_signal(run, number):
         time.sleep(0.005)
     process.send_signal(number)
     run.ends(process, 130, "interrupted")
+
+
+def test_a_signal_does_not_wait_for_the_alignment_of_long_relatives(run, rng):
+    sequence = random_dna(rng, 200_000)
+    relatives = {"sequence": [sequence, mutate(rng, sequence, 6000)], "label": [0, 1], "split": ["train", "test"]}
+    pl.DataFrame(relatives).write_csv(run.task)
+    process = run.start("--checks", "overlap.homology", program=("-c", ALIGNING_FOR_EVER))
+    try:
+        assert process.stdout.readline() == "aligning\n"
+        process.send_signal(signal.SIGTERM)
+        run.ends(process, 130, "interrupted")
+    finally:
+        process.kill()
 
 
 @pytest.mark.parametrize(

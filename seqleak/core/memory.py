@@ -16,7 +16,7 @@ DEFAULT_SHARE = 0.6
 def memory_budget(limit: int | None) -> int:
     """The bytes that the whole process may use: the user's limit, or else a share of what there is.
 
-    A limit under LEAST_MEMORY is raised with a warning. A run passes the result on, and so warns once.
+    A limit under LEAST_MEMORY is raised with a warning.
     """
     if limit is None:
         return max(LEAST_MEMORY, int(DEFAULT_SHARE * allowed_bytes()))

@@ -25,6 +25,7 @@ from seqleak.engine.tables import Frame, Table, write_part
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 BUCKET_ROWS = 1 << 19  # of a table that is put in order
+COUNTED_SLICES = 32  # whose counts are held at a time
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,17 @@ class Engine:
         """The `count` of the rows with each combination of keys, in their order. There must be few combinations."""
         columns = [*map(pl.col, keys), *(expression.alias(name) for name, expression in computed.items())]
         conditions, names = [] if where is None else [where], [*keys, *computed]
-        parts = self.summarise(
-            lambda frame: _selected(conditions, columns, frame).group_by(names).agg(count=pl.len().cast(pl.Int64)),
-            table.used_by(*conditions, *columns),
-        )
-        return pl.concat(parts).group_by(names).sum().sort(names)
+        used, slices = table.used_by(*conditions, *columns), table.slices()
+
+        def counted(rows: slice) -> pl.DataFrame:
+            return _selected(conditions, columns, used.read(rows)).group_by(names).agg(count=pl.len().cast(pl.Int64))
+
+        # Summed as they come: where each slice has most of the combinations, all their counts are as many as the rows.
+        counts: list[pl.DataFrame] = []
+        for first in range(0, len(slices), COUNTED_SLICES):
+            counts += self.executor.distribute(counted, slices[first : first + COUNTED_SLICES])
+            counts = [pl.concat(counts).group_by(names).sum()]
+        return counts[0].sort(names)
 
     def by_bucket(
         self,

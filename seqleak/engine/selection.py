@@ -27,6 +27,9 @@ class Selection:
         """The rows whose positions a column holds."""
         # Once per slice, or a position that millions of rows hold would overfill its bucket.
         positions = engine.transform(pl.DataFrame.unique, table.select(position=column), 1 << 19)
+        if len(positions) > 2 * length:  # many slices name the same rows
+            repeated, positions = positions, engine.query("distinct_positions", listed=positions)
+            repeated.discard()
         named = engine.scatter(positions, "position", length, present="named")
         positions.discard()
         return cls.where(named, pl.col("named"))

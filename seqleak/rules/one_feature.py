@@ -19,7 +19,7 @@ _ITEMS_PER_MEAN = 50
 
 @dataclass(frozen=True)
 class Steps:
-    """One answer for each stretch between cuts. A value equal to a cut lies below it."""
+    """One answer for each interval between cuts. A value equal to a cut lies below it."""
 
     problem: Problem
     meaning: str

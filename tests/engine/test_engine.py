@@ -14,7 +14,7 @@ from seqleak.engine.workspace import table
 
 
 @pytest.mark.parametrize(("window", "resident"), [(64, 0), (1 << 27, 0), (64, 1 << 27)])
-def test_a_store_gives_back_any_stretch(tmp_path, monkeypatch, window, resident):
+def test_a_store_gives_back_any_segment(tmp_path, monkeypatch, window, resident):
     monkeypatch.setattr(store, "_WINDOW", window)
     draw = np.random.default_rng(0)
     offsets = offsets_of(draw.integers(0, 50, 100))

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from seqleak.core.settings import Settings
 from seqleak.engine.components import components, merge_groups, single_groups
-from seqleak.engine.engine import open_engine
+from seqleak.engine.engine import Engine, open_engine
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 
@@ -27,7 +27,7 @@ def engine():
 
 @pytest.fixture(params=[0, 1, 100], ids=["empty", "one row", "many parts"])
 def frame(request, rng, monkeypatch):
-    force(monkeypatch, SLICE_ROWS=25, BUCKET_ROWS=30, PART_ROWS=17)
+    force(monkeypatch, SLICE_ROWS=25, BUCKET_ROWS=30, PART_ROWS=17, COUNTED_SLICES=3)
     choices = {"number": range(-3, 4), "text": ["", "a", "more than twelve bytes", None], "flag": [True, False, None]}
     columns = {name: rng.choices(values, k=request.param) for name, values in choices.items()}
     return pl.DataFrame(columns, schema={"number": pl.Int32, "text": pl.String, "flag": pl.Boolean})
@@ -115,6 +115,21 @@ def test_scattered_rows_stand_at_their_keys(engine, rng, frame, spare):
     given = {key: (*row, True) for key, row in zip(keys, frame.rows(), strict=True)}
     found = engine.scatter(table, "key", length, present="given", number=9).read()
     assert found.rows() == [given.get(row, (9, None, None, False)) for row in range(length)]
+
+
+def test_rows_that_every_slice_names_do_not_overfill_a_bucket(engine, monkeypatch):
+    force(monkeypatch, BUCKET_ROWS=30)
+    scattered, scatter = [], Engine.scatter
+
+    def recorded(self, table, *arguments, **options):
+        scattered.append(len(table))
+        return scatter(self, table, *arguments, **options)
+
+    monkeypatch.setattr(Engine, "scatter", recorded)
+    rows = np.arange(3 << 19, dtype=np.int32) % 90
+    named = Selection.named_by(engine, engine.write({"row": rows}), "row", 100)
+    assert named.flags(slice(0, 100)).tolist() == [True] * 90 + [False] * 10
+    assert scattered == [90]
 
 
 def test_selections(engine, rng, frame):

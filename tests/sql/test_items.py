@@ -98,6 +98,11 @@ def test_libraries(query, rng):
     assert query({"least": 3}, patterns=patterns).rows() == expected
 
 
+def test_distinct_positions(query, rng):
+    listed = table(rng, 40, position=15)
+    assert_rows(query(listed=listed), "position", set(listed))
+
+
 def test_pooled_members(query, rng):
     elements = table(rng, 40, task=3, member=10)
     assert_rows(query(elements=elements), "task item", set(elements))

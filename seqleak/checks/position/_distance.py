@@ -121,7 +121,7 @@ def _targets(sampled: ItemSample, rows: np.ndarray) -> list[int]:
 
 
 def _cross_validation(positive: np.ndarray, cluster: np.ndarray, settings: Settings) -> Folds:
-    """Folds of whole clusters, unless that leaves a fold with one class; then each class is dealt out evenly."""
+    """Folds of whole clusters, unless that leaves a fold with one class; then the folds are stratified instead."""
     folds = make_folds(cluster, settings.folds, settings.seed)
     positives, sizes = np.bincount(folds.fold, positive), np.bincount(folds.fold)
     if cluster.any() and ((positives > 0) & (positives < sizes)).all():
