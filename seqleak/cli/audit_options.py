@@ -39,7 +39,7 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
     "seed": (int, "N", "Seed of folds, bootstraps and splits."),
     "examples": (int, "N", "Examples per check."),
     "threads": (int, "N", "Threads; by default all usable cores."),
-    "memory_limit": (str, "SIZE", "The most memory for the whole process, such as 2GB; by default 60% of the machine's."),
+    "memory_limit": (str, "SIZE", "Memory for the whole process, such as 2GB; by default 60% of the machine's."),
     "workdir": (str, "DIR", "Where scratch files go; by default $TMPDIR."),
     "scheduler": (str, "ADDRESS", "Dask scheduler to run the work on; needs a shared --workdir."),
 }
