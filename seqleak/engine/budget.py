@@ -13,6 +13,7 @@ _ROOMY = 3000 * MB
 class Budget:
     threads: int
     database: int  # what DuckDB may hold before it spills
+    task_database: int  # the same for the queries within tasks
     mapped: int  # bytes of a file of bases that may stay in memory
     overlaps_steps: bool  # whether there is room for two steps at a time
 
@@ -20,9 +21,11 @@ class Budget:
     def of(cls, memory: int, threads: int) -> "Budget":
         """Allocators keep much of what one step has freed, so tasks and queries do not count on the same bytes."""
         free = memory - _LIBRARIES
+        threads = max(1, min(threads, int(0.4 * free // _PER_THREAD)))
         return cls(
-            threads=max(1, min(threads, int(0.4 * free // _PER_THREAD))),
+            threads=threads,
             database=int(0.35 * free),
+            task_database=int(min(0.35 * free, 2 * threads * _PER_THREAD)),
             mapped=min(free // 10, _MOST_MAPPED),
             overlaps_steps=memory >= _ROOMY and threads > 1,
         )

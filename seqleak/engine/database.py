@@ -97,7 +97,9 @@ class Database:
 def _explained(error: Exception) -> BaseException:
     """DuckDB's errors lose their class when they pass through an Arrow stream, so their text decides."""
     text = str(error)
-    if "interrupted" in text.lower():  # DuckDB's disguise for Ctrl-C
+    if isinstance(error, duckdb.InterruptException) or text.startswith(
+        ("INTERRUPT Error", "Query interrupted")
+    ):  # DuckDB's disguise for Ctrl-C
         return KeyboardInterrupt()
     if "Out of Memory Error" in text:
         return RunError("A join ran out of memory or spill space: raise --memory-limit or free disk.")

@@ -131,8 +131,8 @@ def open_engine(settings: Settings) -> Iterator[Engine]:
         scratch = stack.enter_context(closing(Scratch(settings.workdir)))
         stack.enter_context(writing(scratch.folder.parent))
         database, task_database = (
-            stack.enter_context(closing(Database(scratch.folder, threads, budget.database)))
-            for threads in (budget.threads, 1)
+            stack.enter_context(closing(Database(scratch.folder, threads, memory)))
+            for threads, memory in ((budget.threads, budget.database), (1, budget.task_database))
         )
         cluster = Cluster(settings.scheduler, scratch.folder) if settings.scheduler else None
         executor = stack.enter_context(closing(Executor(budget.threads, cluster)))
