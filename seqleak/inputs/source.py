@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.cells import BadCell, as_integers, as_numbers, as_text, with_decimal_points
+from seqleak.inputs.cells import BadCell, as_integers, as_numbers, as_text, refuse, with_decimal_points
 from seqleak.inputs.columns import intervals
 from seqleak.inputs.columns.roles import Roles
 from seqleak.inputs.columns.where import Condition
@@ -60,8 +60,11 @@ class Source:
 
     def items(self, eval_split: Callable[[], int]) -> Iterator[pl.DataFrame]:
         """The columns that `Task.batches` promises."""
-        for frame in self.frames(self.roles.columns()):
+        first = self.table.columns[:1] if self.table.format in ("csv", "tsv", "xlsx") else ()
+        for frame in self.frames([*self.roles.columns(), *first]):
             with self._locating(frame):
+                if first and self.roles.sequences:
+                    _check_no_total(frame[first[0]], frame[self.roles.sequences[0]])
                 found = pl.DataFrame(self._items(frame, eval_split))
             yield found
 
@@ -141,3 +144,10 @@ class Source:
         except BadCell as bad:
             column = f", column {bad.column!r}" if self.table.format not in ("fasta", "fastq", "list", "files") else ""
             raise InputError(f"{self.table.locate(frame[PLACE][bad.row])}{column}: {bad.problem}") from None
+
+
+def _check_no_total(first_cells: pl.Series, sequences: pl.Series) -> None:
+    """A spreadsheet's row of totals would pass for an item with an empty sequence."""
+    if sequences.has_nulls():
+        is_total = as_text(first_cells).str.contains(r"(?i)^(total|sum|mean|average):?$") & sequences.is_null()
+        refuse(first_cells, is_total, lambda value: f"{value} starts a row of totals, not an item. Remove it.")

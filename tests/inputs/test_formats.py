@@ -75,6 +75,7 @@ ORDINARY = {
     "t.fa": fasta,
     "windows.txt": lambda r: "\ufeff; a comment\n" + fasta(r).replace("\n>", "\n\n>").replace("\n", " \r\n"),
     "units.csv": lambda r: table(r, "sequence,label,split\nnt,(0 or 1),"),
+    "no units.csv": lambda r: table(r, "sequence,label,split\n,-,"),
     "stray quotes.tsv": lambda r: (
         table(r, "sequence,label,split,note", "{sequence},{label},{split},x")
         .replace("n,x", 'n,"putative', 1)
@@ -116,6 +117,7 @@ BROKEN = {
     "cut.json": (lambda r: json.dumps(r, indent=1)[:-9], "not valid JSON"),
     "cut.fastq": (lambda r: "@a split=test\nACGT\n+\nIIII\n@b\nACGT\n", "line 5: the last record is cut short"),
     "wrapped.fastq": (lambda r: "@a\nAC\nGT\n+\nII\nII\n", "four lines"),
+    "total.csv": (lambda r: "id,seq,y,split\na,ACGTACGTAC,1,test\nTotal,,1,test\n", "row of totals"),
     "short.bed": (lambda r: "chr1\t1\t5\ttest\nchr1\t1\n", "line 2"),
     "spaces.vcf": (lambda r: "#CHROM POS\n1 5 . A C\n", "line 2: each record of this VCF"),
     "two quotes.csv": (

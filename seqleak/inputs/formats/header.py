@@ -93,6 +93,8 @@ def _are_units(row: Row, body: list[Row]) -> bool:
     body = [other for other in body if len(other) == len(row)]
     if not body or any(map(looks_like_dna, row)) or any(map(_is_number, row)):
         return False
+    if len(row) > 1 and set(row) <= {"", "-"}:  # quantities without a unit
+        return True
     columns = list(zip(*body, strict=True))
     words = {place: cell for place, cell in enumerate(row) if cell.lower() not in NO_NUMBER}
     if any(cell in columns[place] for place, cell in words.items()):
