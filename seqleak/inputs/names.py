@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from seqleak.core.settings import DEV, TEST, TRAIN
 
@@ -62,6 +63,7 @@ EXTENSIONS = {  # None: told by the first lines
 }
 
 
+@lru_cache(1 << 16)
 def plain_name(column: str) -> str:
     return re.sub(r"[ -]", "_", column.strip("# ").casefold())
 

@@ -24,7 +24,9 @@ def holds_dna(cells: pl.Series) -> bool:
         return False
     filled = cells.drop_nulls()
     some = filled.gather_every(len(filled) // 50 + 1)
-    texts = [text for text in as_string(some, "") if text.strip()] if is_text(some) else []
+    if some.dtype != pl.String:
+        some = as_string(some, "") if is_text(some) else some.clear()
+    texts = [text for text in some.to_list() if text.strip()]
     return 2 * sum(map(looks_like_dna, texts)) > len(texts)
 
 

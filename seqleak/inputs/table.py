@@ -113,7 +113,10 @@ class Table:
         """Rows spread over the start of the table; none if it is empty."""
         with reading(self.name):
             frame = next((frame for frame in self._read(self.columns) if len(frame)), pl.DataFrame())
-        return frame.drop(PLACE, VERBATIM, strict=False).gather_every(len(frame) // SAMPLE_ROWS + 1)
+        if frame.is_empty():
+            return frame
+        # By indexing, as expressions take seconds on thousands of columns.
+        return frame[list(self.columns)][list(range(0, len(frame), len(frame) // SAMPLE_ROWS + 1))]
 
     def _read(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         constants = {name: pl.lit(value, pl.String) for name, value in self.constants.items()}

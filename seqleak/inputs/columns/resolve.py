@@ -62,7 +62,7 @@ def resolve_sources(
     pooled = [s.table.name for s, given in zip(sources, inputs, strict=True) if given.class_by_name and not s.label]
     if pooled and not flags.label_col:
         notes.append(f"These files are read together, each in the split that it names: {listed(pooled, 6)}.")
-    _note_on_sequences(by_shape[_shape(inputs[0].table)], flags, notes)
+    _note_on_sequences(replace(by_shape[_shape(inputs[0].table)], roles=sources[0].roles), flags, notes)
     return _with_the_same_elements(sources)
 
 

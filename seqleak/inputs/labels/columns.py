@@ -10,6 +10,7 @@ import pyarrow as pa
 from seqleak.dna.sequences import offsets_of
 from seqleak.inputs.cells import NO_NUMBER, BadCell, as_string, as_text, with_decimal_points
 
+_SAMPLE_CELLS = 1 << 20
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
@@ -51,7 +52,7 @@ class LabelColumns:
 
 def read_label_columns(sample: pl.DataFrame, columns: Sequence[str], task_type: str, commas: bool) -> LabelColumns:
     """Decide on a sample of the training rows."""
-    values, is_word = _numbers(sample, columns, commas)
+    values, is_word = _numbers(sample.head(_SAMPLE_CELLS // len(columns) + 1), columns, commas)
     if task_type == "regression":
         return LabelColumns("mean")
     if not is_word.any() and _are_bits(values[~np.isnan(values)]).all():
