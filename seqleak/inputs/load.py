@@ -10,14 +10,15 @@ from typing import Any
 import polars as pl
 
 from seqleak.core.errors import InputError
-from seqleak.core.settings import DEV, TEST, comma_list
+from seqleak.core.settings import TEST, comma_list
 from seqleak.inputs.cells import typed
 from seqleak.inputs.columns.coordinates import with_coordinates
 from seqleak.inputs.columns.intervals import Context, IntervalFile
 from seqleak.inputs.columns.resolve import resolve_sources
 from seqleak.inputs.columns.roles import Flags, holds_splits
+from seqleak.inputs.completeness import check_folds, check_has_items, check_splits
 from seqleak.inputs.describe import default_name, took_line
-from seqleak.inputs.folds import SPLIT_NAMES, Folds, choice_needed
+from seqleak.inputs.folds import Folds
 from seqleak.inputs.formats import FORMATS, open_table
 from seqleak.inputs.formats.one_hot import checked_alphabet
 from seqleak.inputs.genome.cutting import GenomeCuts
@@ -28,7 +29,6 @@ from seqleak.inputs.layout.containers import as_list
 from seqleak.inputs.layout.discovery import check_files_of_one_task, only_task
 from seqleak.inputs.layout.folders import is_gene_pair_task
 from seqleak.inputs.layout.gather import Gatherer, Input, with_labels_beside, with_named_labels
-from seqleak.inputs.names import SPLIT_WORDS, listed
 from seqleak.inputs.source import Source
 from seqleak.inputs.table import PLACE
 from seqleak.inputs.task import Task
@@ -106,9 +106,9 @@ def load_task(
     sources = resolve_sources(inputs, flags, where, task_type, notes)
     sources = with_coordinates(sources, coords or "auto", context, notes)
     if not folder:
-        _check_has_items(sources[0], flags)
-    _check_folds(inputs, sources, unsplit, notes)
-    _check_splits(sources, unsplit)
+        check_has_items(sources[0], flags)
+    check_folds(inputs, sources, unsplit, notes)
+    check_splits(sources, unsplit)
     chosen = only_task(sources)
     name = task_name or (chosen if where else None) or default_name(values or [folder])
     cuts = GenomeCuts(named_genomes(genome, genome_registry)) if genome and _only_intervals(sources[0]) else None
@@ -176,7 +176,7 @@ def _task(
         name=name,
         elements=("sequence",) if cuts else first.roles.sequences,
         has_coords=first.coords is not None,
-        has_split=_has_split(first),
+        has_split=first.has_split,
         has_ids=any(source.roles.id is not None for source in sources),
         group_column=first.roles.group,
         anchor_column=first.roles.anchor,
@@ -216,10 +216,6 @@ def _context(flank: int | str | None, window: int | str | None) -> Context:
     return Context(bases(flank, "--flank", 0), bases(window, "--window", 1))
 
 
-def _has_split(source: Source) -> bool:
-    return source.split is not None or source.roles.split is not None
-
-
 def _names_splits(source: Source) -> bool:
     """No flag reaches a reference, so a column named `set` that holds other words is taken for no split."""
     column = source.roles.split
@@ -228,49 +224,6 @@ def _names_splits(source: Source) -> bool:
 
 def _only_intervals(source: Source) -> bool:
     return source.coords is not None and not source.roles.sequences
-
-
-def _check_has_items(source: Source, flags: Flags) -> None:
-    if source.roles.sequences or source.coords or flags.distance_cols:
-        return
-    table, sample = source.table, source.table.sample()
-    words = [cells.name for cells in sample if cells.dtype == pl.String and cells.str.contains(r"^[A-Z*]{20,}$").all()]
-    hint = f" The column {words[0]!r} looks like protein; seqleak reads DNA and RNA." if words else ""
-    raise InputError(
-        f"{table.name} has no sequences: no column holds DNA, and there are no coordinates.{hint} "
-        f"Its columns are {listed((repr(name[:40]) for name in table.columns), 30)}; name one with --seq-col."
-    )
-
-
-def _check_folds(inputs: list[Input], sources: list[Source], unsplit: bool, notes: list[str]) -> None:
-    """Refuse folds that were named but are absent, and folds of which none was chosen."""
-    if folds := sources[0].folds:
-        by_column = [source for source in sources if source.split is None and source.roles.split]
-        values = {value for source in by_column for value in source.distinct(source.roles.split or "")}
-        by_file = {given.fold or SPLIT_NAMES[given.whole_split] for given in inputs if given.whole_split is not None}
-        folds.check_found(values | by_file)
-        if demoted := sorted(value for value in values if SPLIT_WORDS.get(value.lower()) and not folds.split_of(value)):
-            notes.append(f"The rows of {listed(demoted)} count as train. --where can leave them out.")
-    elif not unsplit and not any(map(_has_split, sources)):
-        if names := [given.fold for given in inputs if given.fold]:
-            raise choice_needed("The input", names)
-        if values := {value for s in sources if s.roles.fold for value in s.distinct(s.roles.fold)}:
-            raise choice_needed(sources[0].table.name, values)
-
-
-def _check_splits(sources: list[Source], unsplit: bool) -> None:
-    lacking = [source.table.name for source in sources if not _has_split(source)]
-    if lacking and len(lacking) < len(sources):
-        raise InputError(
-            f"{listed(lacking, 3)} has no split, unlike the other inputs. Give it with --train, --dev or --test."
-        )
-    if not unsplit and all(source.split == DEV for source in sources):
-        raise InputError(f"There is only a dev split. To audit {sources[0].table.name} by itself, give it with --test.")
-    if lacking and not unsplit:
-        raise InputError(
-            f"There is no split in {listed(lacking, 3)}. Name a split column with --split-col, give files with --train "
-            "and --test (--test alone audits one set), or make a split with `seqleak split`."
-        )
 
 
 def _chrom_names_differ(sources: list[Source]) -> bool:

@@ -33,6 +33,10 @@ class Source:
     label_columns: LabelColumns | None = None  # how `roles.labels` make one label
 
     @property
+    def has_split(self) -> bool:
+        return self.split is not None or self.roles.split is not None
+
+    @property
     def is_labelled(self) -> bool:
         return self.label is not None or bool(self.roles.label_columns)
 

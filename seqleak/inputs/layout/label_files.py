@@ -50,8 +50,8 @@ def with_labels(tables: Sequence[Table], labels: Table) -> list[Table]:
     """The tables, one after another, with the columns of the labels beside their own."""
     counts = [_count(table) for table in tables]
     if sum(counts) != (count := _count(labels)):
-        holder = tables[0].name + (" with the other files of its split" if len(tables) > 1 else "")
-        raise InputError(f"{holder} has {sum(counts):,} items, but {labels.name} has {count:,} labels.")
+        data = tables[0].name + (" with the other files of its split" if len(tables) > 1 else "")
+        raise InputError(f"{data} has {sum(counts):,} items, but {labels.name} has {count:,} labels.")
     return [_joined(table, labels, sum(counts[:number])) for number, table in enumerate(tables)]
 
 
