@@ -9,7 +9,7 @@ with along as (
         chromosome,
         turn,
         arg_max(item, (stop, turn), $partners) over (chromosomes rows unbounded preceding) as furthest,
-        list(item) over (chromosomes rows between current row and $partners - 1 following) as next_ones
+        list(item) over (chromosomes rows between current row and $partners following) as next_ones
     from others
     window chromosomes as (partition by chromosome order by turn)
 ),

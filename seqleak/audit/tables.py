@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from seqleak.checks import Check, linked_kinds
@@ -126,7 +127,7 @@ class _Assembly:
         rows = rows.with_columns(partner_item=pl.lit(partner_ids).gather(pl.when(linked).then(linked.cum_sum() - 1)))
         if width:
             informative = self.items.elements.select("acgt", "length").read(slots).select(is_informative(self.min_acgt))
-            rows = rows.with_columns(lowinfo=pl.Series(~informative.to_numpy().reshape(-1, width).all(axis=1)))
+            rows = rows.with_columns(lowinfo=np.logical_not(informative.to_numpy()).reshape(-1, width).any(axis=1))
         typed = {name: (pl.col(name) if name in rows else pl.lit(None)).cast(kind) for name, kind in _COLUMNS.items()}
         features: dict[str, pl.Series | pl.Expr] = {
             name: column for group in self.features for name, column in by_element(group.read(slots), width).items()
