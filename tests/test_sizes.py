@@ -91,4 +91,5 @@ def test_a_shortcut_is_found_in_a_sample(rng, small_sample, name, planted, train
 
 def test_clean_data_passes_in_a_sample(rng, small_sample):
     report, items = run_audit(task_of(clean_rows(rng, 600, 100, 400)))
-    assert {entry["status"] for entry in report["checks"].values()} == {"PASS", "SKIP"} and len(items) == 1100
+    statuses = [entry["status"] for entry in report["checks"].values()]
+    assert not {"WARN", "FAIL"} & set(statuses) and statuses.count("PASS") > 15 and len(items) == 1100
