@@ -45,7 +45,8 @@ def results(report):
             list(CHANGES),
             {"overlap.near", "overlap.homology", "reference.copies", "construction.segment"},
         ),
-        (pairs, ["overlap.near", "overlap.pair", "reference.copies"], {"overlap.near", "overlap.pair"}),
+        # Nearly every pair has one element of a small pool, so overlap.near itself is the same at any `near`.
+        (pairs, ["overlap.near", "overlap.pair", "reference.copies"], {"overlap.pair", "reference.copies"}),
     ],
     ids=["classification", "pairs"],
 )
