@@ -166,6 +166,21 @@ def _counts_of(cells: np.ndarray, diagonals: np.ndarray, scoring: Scoring) -> np
     return counts
 
 
+def ungapped_lead(first: Sequences, second: Sequences, points: np.ndarray, reach: int) -> np.ndarray:
+    """Matches less mismatches in the best stretch through a point of each pair. The two have equal lengths."""
+    steps = np.pad((first.codes == second.codes).view(np.int8) * np.int8(2) - np.int8(1), reach)
+    around = np.ascontiguousarray(sliding_window_view(steps, 2 * reach)[first.starts + points].T)
+    lead = np.zeros(len(points), np.int16)
+    for side, room in ((around[reach - 1 :: -1], points), (around[reach:], first.lengths - points)):
+        total, best = np.zeros((2, len(points)), np.int8)
+        room = room.clip(0, reach).astype(np.int8)
+        for distance, step in enumerate(side):
+            total += step * (distance < room)
+            np.maximum(best, total, out=best)
+        lead += best
+    return lead
+
+
 def edit_distances(first: Sequences, second: Sequences, most: int) -> np.ndarray:
     """Levenshtein distances, in which N matches nothing. Any above `most` may be given as `most` + 1."""
     sides = (_as_bytes(np.minimum(side.codes, 4) | ((side.codes > 3) * np.uint8(mark)), side.offsets)

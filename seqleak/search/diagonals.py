@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.dna.align import QUERY_BASES, TARGET_BASES, identities, scores
-from seqleak.dna.kmers import starts_within
+from seqleak.dna.align import QUERY_BASES, TARGET_BASES, identities, scores, ungapped_lead
+from seqleak.dna.kmers import Seed, starts_within
 from seqleak.dna.scoring import BLASTN, scoring_for, significant_nats
 from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.store import Spans
@@ -28,6 +28,7 @@ ALIGNMENT_COLUMNS = pl.Schema(
     }
 )
 FLANK = 24  # bases on each side of a seed that are compared without gaps
+LEAD = 3  # more matches than mismatches that those must add to the seed, as they do for one chance seed in twenty
 # A stretch of few kinds of base, such as the remains of a poly-A tail, matches many by chance. It loses credit where
 # two of its bases are equal more often than one time in four, plus this much. A homolog has its cover to vouch for it.
 USUAL_SKEW, HOMOLOG_SKEW = 0.05, 0.15
@@ -62,7 +63,7 @@ class Aligner:
     distinct: Distinct
     levels: Levels
     searched_bases: float
-    seed_span: int
+    seed: Seed
 
     def align(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """ALIGNMENT_COLUMNS for those (query, target, reverse, diagonal, anchor, votes) that make a link.
@@ -102,16 +103,14 @@ class Aligner:
         return queries.part(starts, lengths).read(), targets.part(starts + pairs["shift"].to_numpy(), lengths).read()
 
     def _near_seed(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """Drop a diagonal of one or two seeds unless the bases around them agree well beyond chance."""
-        weak = pairs.filter(pl.col("votes") < 3)
-        start, end, seed = (weak[name].to_numpy() for name in ("start", "end", "anchor"))
-        lengths = np.minimum(self.seed_span + 2 * FLANK, end - start)
-        queries, targets = self._facing(weak, (seed - FLANK).clip(start, end - lengths), lengths)
-        beyond_seed = np.maximum(lengths - self.seed_span, 0)
-        by_chance = 0.8 * (lengths - beyond_seed) + beyond_seed / 4 + 2 * np.sqrt(beyond_seed * 3 / 16)
-        alike = weak.filter(queries.sums(queries.codes == targets.codes) >= by_chance)
-        middle = (pl.col("anchor") + self.seed_span // 2).clip("start", "end")
-        return pl.concat([pairs.filter(pl.col("votes") >= 3), alike]).with_columns(anchor=middle)
+        """Drop a diagonal of one or two seeds unless the bases around them agree beyond chance, and anchor the rest."""
+        middle = (pl.col("anchor") + self.seed.span // 2).clip("start", "end")
+        pairs, weak = pairs.with_columns(anchor=middle), pl.col("votes") < 3
+        doubtful, reach = pairs.filter(weak), self.seed.span // 2 + FLANK
+        start, end, anchor = (doubtful[name].to_numpy() for name in ("start", "end", "anchor"))
+        start, end = np.maximum(start, anchor - reach), np.minimum(end, anchor + reach)
+        lead = ungapped_lead(*self._facing(doubtful, start, end - start), anchor - start, reach)
+        return pl.concat([pairs.filter(~weak), doubtful.filter(lead >= self.seed.pattern.count("1") + LEAD)])
 
     def _anchored(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Anchor each at the middle one of the words that its diagonal shares."""

@@ -45,7 +45,7 @@ def link_levels(workspace: Workspace) -> Levels:
 
 def aligner(workspace: Workspace) -> Aligner:
     plan = seed_plan(workspace)
-    return Aligner(distinct_sequences(workspace), link_levels(workspace), plan.searched_bases, plan.seeds[0].span)
+    return Aligner(distinct_sequences(workspace), link_levels(workspace), plan.searched_bases, plan.seeds[0])
 
 
 def homolog_candidates(
@@ -153,7 +153,7 @@ class _Deepening:
         levels, sequences = self.aligning.levels, self.aligning.distinct.table
         cores = [sequences.column("core_length", pairs[side]) for side in ("query", "target")]
         needed, spread = levels.cover * np.min(cores[: 1 + levels.either_covered], axis=0), pairs["spread"].to_numpy()
-        return pairs.with_columns(broad=spread + 50 >= needed / 2, narrow=spread + self.aligning.seed_span < needed)
+        return pairs.with_columns(broad=spread + 50 >= needed / 2, narrow=spread + self.aligning.seed.span < needed)
 
 
 def outside_alignments(workspace: Workspace, search: Search) -> Table:
