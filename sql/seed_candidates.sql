@@ -31,7 +31,6 @@ bands as (
         max((least(votes, 1 << 24) << 38) + (((diagonal + 64) & 127)::bigint << 31) + first_seed) as best
     from diagonals
     group by query, target, reverse, band
-    having seeds >= $min_votes
 )
 
 select

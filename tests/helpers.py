@@ -31,6 +31,13 @@ def mutate(rng, sequence, count):
     return "".join(rng.choice("ACGT".replace(base, "")) if i in sites else base for i, base in enumerate(sequence))
 
 
+def with_indels(rng, sequence, count):
+    for _ in range(count):
+        place = rng.randrange(len(sequence))
+        sequence = sequence[:place] + rng.choice(["", sequence[place] + rng.choice("ACGT")]) + sequence[place + 1 :]
+    return sequence
+
+
 def clean_rows(rng, train=300, dev=50, test=150, length=120, classes=2):
     """Unrelated items, train first, with labels in rotation."""
     splits = ["train"] * train + ["dev"] * dev + ["test"] * test

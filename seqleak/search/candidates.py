@@ -33,6 +33,7 @@ class Search:
     per_target: bool = False
     exhaustive: bool = False  # whether an owner with a copy or a first relative is still searched for more
     upward_only: bool = False  # whether only pairs whose query is the lower sequence are wanted
+    most_partners: int | None = None  # per key, where fewer than --max-df are enough
     groups: Table | None = None  # a `group` per sequence; pairs within one are of no interest
 
     def among(self, queries: Selection, targets: Selection | None = None) -> "Search":
@@ -75,6 +76,7 @@ def find_candidates(
         return None
     postings = index.postings * totals["owned"] / distinct.total(LENGTH)
     allowed, max_df = max(HITS_PER_POSTING * postings, FREE_HITS), workspace.settings.max_df
+    max_df = min(max_df, search.most_partners or max_df)
     parts = bucket_count(min(allowed, index.pairs, postings * max_df), PART_HITS)
     budget, folder = int(allowed / len(index.buckets)), engine.scratch.new_folder("hits")
     join = _Join(engine.task_database, search, roles, index.span, max_df, budget, parts, folder)

@@ -1,6 +1,6 @@
 """From a seed that two sequences share to their local alignment, and what kind of link that makes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -64,6 +64,11 @@ class Aligner:
     levels: Levels
     searched_bases: float
     seed: Seed
+    either_query: bool = False  # whether the E-value is that of the shorter sequence
+
+    def either_way(self) -> "Aligner":
+        """One that links a pair if this one would with either of them as the query."""
+        return replace(self, levels=replace(self.levels, either_covered=True), either_query=True)
 
     def align(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """ALIGNMENT_COLUMNS for those (query, target, reverse, diagonal, anchor, votes) that make a link.
@@ -132,7 +137,8 @@ class Aligner:
         queries, targets = (core.outwards(point) for core, point in zip(cores, points, strict=True))
         before, after = np.split(follow(queries, targets, scoring), 2)
         counts = before + after
-        needed = significant_nats(cores[0].lengths, self.searched_bases)
+        asking = np.min([core.lengths for core in cores[: 1 + self.either_query]], axis=0)
+        needed = significant_nats(asking, self.searched_bases)
 
         # Lenient scores find more, but must not lose the short and close alignments that BLASTN's find significant.
         def nats(masked: np.ndarray | int = 0, credit: np.ndarray | int = 1) -> np.ndarray:

@@ -15,7 +15,7 @@ from seqleak.engine.shuffle import bucket_count
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.reading import BATCH_BASES
-from seqleak.items.sequences import CORE_LENGTH, LENGTH, distinct_sequences
+from seqleak.items.sequences import CORE_LENGTH, LENGTH, Distinct, distinct_sequences
 from seqleak.items.table import spans_of
 from seqleak.search.aligners import align
 from seqleak.search.candidates import Search, find_candidates
@@ -29,7 +29,7 @@ CLOSE_MATCH = 0.3
 PAIRS = 4_000_000  # shared out among the owners, within the bounds below
 FEWEST_PAIRS, MOST_PAIRS = 24, 256
 PART_PAIRS = 100_000  # aligned by one task
-FIRST_CHOICES = 8  # of an owner, that are aligned whatever their seeds look like
+FIRST_CHOICES = 4  # of an owner, that are aligned whatever their seeds look like
 FEW_PARTNERS = 8  # of each kind, after which even an exhaustive search leaves an owner
 
 
@@ -48,12 +48,16 @@ def aligner(workspace: Workspace) -> Aligner:
     return Aligner(distinct_sequences(workspace), link_levels(workspace), plan.searched_bases, plan.seeds[0])
 
 
+def _pairs_per_owner(distinct: Distinct) -> int:
+    return int(np.clip(PAIRS // max(len(distinct), 1), FEWEST_PAIRS, MOST_PAIRS))
+
+
 def homolog_candidates(
-    workspace: Workspace, search: Search, most: int = MOST_PAIRS, min_votes: int = 1, first: Sequence[Table] = ()
+    workspace: Workspace, search: Search, most: int = MOST_PAIRS, either_way: bool = False, first: Sequence[Table] = ()
 ) -> Table | None:
     """Pairs to align, with their `choice` among those of their owner. Each part has whole owners.
 
-    `first` are further candidates, of choice 0.
+    `either_way` is for Aligner.either_way. `first` are further candidates, of choice 0.
     """
     engine, plan, distinct = workspace.engine, seed_plan(workspace), distinct_sequences(workspace)
     search, proposed = search.among(distinct.where(plan.searchable), distinct.where(plan.searchable)), list(first)
@@ -61,10 +65,9 @@ def homolog_candidates(
         levels = link_levels(workspace)
         least_core = distinct.sizes.filter(plan.searchable).select((CORE_LENGTH / LENGTH).min()).item()
         values = {
-            "keep": min(most, int(np.clip(PAIRS // len(distinct), FEWEST_PAIRS, MOST_PAIRS))),
-            "min_votes": min_votes,
+            "keep": min(most, _pairs_per_owner(distinct)),
             "min_bases": plan.shortest,
-            "min_share": 0.0 if levels.either_covered else 0.9 * levels.cover * least_core,  # gaps may add a tenth
+            "min_share": 0.0 if either_way or levels.either_covered else 0.9 * levels.cover * least_core,
         }
         indexes = [spaced_seed_index(workspace, seed, plan.scale, plan.shortest) for seed in plan.seeds]
         found = [find_candidates(workspace, index, search, "seed_candidates", values, "length") for index in indexes]
@@ -105,7 +108,8 @@ def find_alignments(workspace: Workspace, search: Search, matches: Table) -> Tab
     rest = search if aligning.levels.distant else search.without(workspace, exact)
     if (candidates := homolog_candidates(workspace, rest, first=[close])) is None:
         return exact
-    deepening = _Deepening(aligning, search.owner, FEW_PARTNERS if search.exhaustive else 1, candidates)
+    enough = FEW_PARTNERS if search.exhaustive else 1
+    deepening = _Deepening(aligning, search.owner, enough, enough + _pairs_per_owner(distinct) // 8, candidates)
     hits = engine.tabulate(deepening.align, candidates.parts())
     candidates.discard()
     return Table.concat([exact, hits])
@@ -129,23 +133,24 @@ class _Deepening:
     aligning: Aligner
     owner: str
     enough: int
+    most: int  # links of either kind, after which the other kind is given up
     candidates: Table
 
     def align(self, rows: slice) -> pl.DataFrame:
         waiting, hits = self._with_outlook(self.candidates.read(rows)), ALIGNMENT_COLUMNS.to_frame()
-        for deepest in (2, FIRST_CHOICES, 4 * FIRST_CHOICES, MOST_PAIRS):
-            seeks_homolog = ~self._has(hits.filter(homolog=True))
-            seeks_distant = ~self._has(hits.filter(homolog=False)) & self.aligning.levels.distant
+        for deepest in (2, FIRST_CHOICES, 2 * FIRST_CHOICES, 8 * FIRST_CHOICES, MOST_PAIRS):
+            seeks_homolog = ~self._has(hits.filter(homolog=True), self.enough)
+            seeks_distant = ~self._has(hits.filter(homolog=False), self.enough) & self.aligning.levels.distant
             # Past the first choices, a large family is aligned only where the seeds promise the kind that is missing.
             early = deepest <= FIRST_CHOICES
             wanted = (seeks_homolog & (pl.col("broad") | early)) | (seeks_distant & (pl.col("narrow") | early))
             turn = pl.col("choice") <= deepest
-            hits = pl.concat([hits, self.aligning.align(waiting.filter(turn, wanted))])
+            hits = pl.concat([hits, self.aligning.align(waiting.filter(turn, wanted, ~self._has(hits, self.most)))])
             waiting = waiting.filter(~turn)
         return hits
 
-    def _has(self, hits: pl.DataFrame) -> pl.Expr:
-        served = hits.group_by(self.owner).len().filter(pl.col("len") >= self.enough)
+    def _has(self, hits: pl.DataFrame, least: int) -> pl.Expr:
+        served = hits.group_by(self.owner).len().filter(pl.col("len") >= least)
         return pl.col(self.owner).is_in(served[self.owner].implode())
 
     def _with_outlook(self, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -12,10 +12,10 @@ from seqleak.engine.workspace import Workspace, table, table_by
 from seqleak.items.sequences import CORE_LENGTH, KMERS, LENGTH, distinct_sequences
 
 KMERS_PER_SEQUENCE = 30  # in the sample, so that a fifth of a sequence still has about six
-SEEDS_PER_SEQUENCE = 100
+SEEDS_PER_SEQUENCE = 80
 MIN_K = 8
 EDGE = 24  # the last bases of a sequence, in which no significant alignment can begin
-MOST_SEEDS = 100_000  # of a sequence, that are worth indexing
+AMPLE_SEEDS = 400  # of a sequence; long sequences are sampled down to these even in a task of a few million bases
 HALF_PATTERNS = ("1101110101110111", "1110100110110111")  # a seed is the start of one, a middle base and the mirror
 
 
@@ -78,14 +78,17 @@ def seed_plan(workspace: Workspace) -> SeedPlan:
     weight = int(np.clip(np.ceil(np.log2(4 * bases) / 2), 10, 20))
     small, identity = bases <= switches.two_seed_bases, max(criteria.homolog_id, 60) / 100
     weight -= (identity < 0.75) + (identity < 0.7 and small)
-    seeds = tuple(spaced_seed(weight, half) for half in HALF_PATTERNS[: 2 if small or identity < 0.75 else 1])
-    scale = 1.0
+    scale = 1
     if distinct.total(searchable := shortest <= CORE_LENGTH):
-        usual, short = Criteria(), distinct.quantile(CORE_LENGTH, 0.05, searchable)
+        usual = Criteria()
         conserved = (100 * identity / usual.homolog_id) ** weight * criteria.homolog_cov / usual.homolog_cov
-        wanted = max(bases // switches.unsampled_seed_bases, short // MOST_SEEDS) + 1
-        scale = min(short * min(conserved, 1) // SEEDS_PER_SEQUENCE, wanted)
-    return SeedPlan(seeds, int(np.clip(scale, 1, 64)), searched, shortest)
+        seeds = distinct.quantile(CORE_LENGTH, 0.05, searchable) * min(conserved, 1)  # of a short sequence, in effect
+        for_task = min(seeds // SEEDS_PER_SEQUENCE, bases // switches.unsampled_seed_bases + 1)
+        for_length = min(seeds // AMPLE_SEEDS, bases * 5 // switches.two_seed_bases + 1)
+        scale = int(np.clip(max(for_task, for_length), 1, 64))
+        weight += for_task >= 4  # with seeds to spare, a quarter of the chance hits is worth a sixth of the true ones
+    patterns = HALF_PATTERNS[: 2 if small or identity < 0.75 else 1]
+    return SeedPlan(tuple(spaced_seed(min(weight, 20), half) for half in patterns), scale, float(searched), shortest)
 
 
 def spaced_seed(weight: int, half_pattern: str) -> Seed:

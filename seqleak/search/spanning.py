@@ -1,6 +1,7 @@
 """Enough pairs among all sequences to connect each family, without measuring all of its pairs."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -85,8 +86,14 @@ def spanning_homologs(workspace: Workspace, groups: Table, linked: pl.Expr) -> T
         found = outside_alignments(workspace, Search(Selection(len(groups)), Selection(len(groups))))
         return engine.select(found, *found.columns, where=linked)
     with workspace.step("homolog families"):
-        propose, aligning = partial(homolog_candidates, workspace, most=KEEP), aligner(workspace)
-        hits, _ = _connect(workspace, groups, propose, lambda pairs: aligning.align(pairs).filter(linked))
+        aligning = aligner(workspace).either_way()
+        hits, _ = _connect(
+            workspace,
+            groups,
+            lambda search: homolog_candidates(workspace, replace(search, most_partners=KEEP), KEEP, either_way=True),
+            lambda pairs: aligning.align(pairs).filter(linked),
+            upward=True,
+        )
     return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
 
 
@@ -104,18 +111,23 @@ def _connect(
     propose: Callable[[Search], Table | None],
     confirm: Callable[[pl.DataFrame], pl.DataFrame],
     symmetric: bool = False,
+    upward: bool = False,
 ) -> tuple[list[Table], Table]:
     """Boruvka's rounds: only pairs between different groups are confirmed, each sequence's likeliest first.
 
-    A `symmetric` confirmation looks at both directions at once.
+    A `symmetric` confirmation looks at both directions at once. With `upward`, the first round proposes each pair only
+    from its lower sequence.
     """
     engine, confirmed = workspace.engine, []
     rows = distinct_sequences(workspace).pair_rows(PAIR_BASES)
     everything = Selection(len(groups))
-    # A symmetric search of all against all needs only half of the hits, which saves as much.
-    queries: Selection | None = everything if symmetric else _outside_giant(workspace, everything, groups)
+    # A search of all against all that is symmetric or upward needs only half of the hits, which saves as much.
+    queries: Selection | None = everything if symmetric or upward else _outside_giant(workspace, everything, groups)
     for _ in range(ROUNDS):
-        if not queries or not (candidates := propose(Search(queries, everything, groups=groups))):
+        upward_only = upward and queries is everything
+        if not queries or not (
+            candidates := propose(Search(queries, everything, groups=groups, upward_only=upward_only))
+        ):
             break
         waiting = engine.query("first_proposals", candidates=candidates) if symmetric else candidates
         for above, deepest in pairwise((0, 1, 3, 2**31 - 1)):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import mutate, other_strand, random_dna, workspace_of
 
@@ -36,8 +37,13 @@ def test_alignments_are_placed_on_both_strands(workspace, rng):
     query = random_dna(rng, 20) + targets[7][100:250].lower() + random_dna(rng, 50)
     queries = [query, other_strand(query.upper()), random_dna(rng, 300), "N" * 50, "", "ACG"]
     hits = align(workspace, batches(queries, 500), batches(targets[:5], 1000) + batches(targets[5:], 1005))
-    assert hits.select("query", "target", "reverse", "offset").rows() == [(500, 1007, False, 80), (501, 1007, True, 80)]
-    assert hits["covered"].to_list() == pytest.approx([150, 150], abs=12)
+    assert hits.select("query", "target", "reverse", "diagonal").rows() == [
+        (500, 1007, False, 80),
+        (501, 1007, True, 80),
+    ]
+    assert hits.select("query_start", "query_end", "target_start", "target_end").rows() == [
+        pytest.approx(extent, abs=12) for extent in ((20, 170, 100, 250), (50, 200, 100, 250))
+    ]
     assert hits["identity"].min() > 0.95 and hits["score"].min() > 250
 
 
@@ -48,14 +54,15 @@ def test_diverged_relatives_are_found(workspace, rng, length, changes):
     hits = align(workspace, batches(queries), batches(targets))
     assert hits["query"].to_list() == hits["target"].to_list()
     assert hits["query"].n_unique() >= 190
-    assert hits["reverse"].to_list() == (hits["query"] % 2 == 1).to_list() and hits["offset"].abs().max() < 10
+    assert hits["reverse"].to_list() == (hits["query"] % 2 == 1).to_list() and hits["diagonal"].abs().max() < 10
     assert hits["identity"].mean() == pytest.approx(1 - changes / length, abs=0.02)
 
 
 def test_long_items_are_aligned_whole(workspace, rng):
     target = random_dna(rng, 70_000)
     hits = align(workspace, batches([mutate(rng, target, 3500), target[68_000:69_000]]), batches([target]))
-    assert hits.group_by("query").max().sort("query")["covered"].to_list() == pytest.approx([70_000, 1000], rel=0.01)
+    longest = hits.group_by("query").agg(covered=(pl.col("query_end") - pl.col("query_start")).max()).sort("query")
+    assert longest["covered"].to_list() == pytest.approx([70_000, 1000], rel=0.01)
 
 
 def test_better_partial_hits_do_not_crowd_out_a_homolog(workspace, rng):

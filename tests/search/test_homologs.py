@@ -1,24 +1,38 @@
 import shutil
 
-import numpy as np
+import polars as pl
 import pytest
-from helpers import check, clean_rows, held_out_links, mutate, other_strand, random_dna, workspace_of
+from helpers import (
+    check,
+    clean_rows,
+    held_out_links,
+    mutate,
+    other_strand,
+    random_dna,
+    task_of,
+    with_indels,
+    workspace_of,
+)
 
-from seqleak.core.kinds import HOMOLOGY
-from seqleak.dna.align import MATCH_SCORE, MISMATCH_SCORE, _ungapped_scores, edit_distances
-from seqleak.dna.sequences import Sequences
+from seqleak import InputError, run_audit
+from seqleak.core.kinds import DISTANT, HOMOLOGY
+from seqleak.links.spanning import spanning_links
+from seqleak.search import extensions
+
+EXTENT = ("start", "end", "partner_start", "partner_end")
 
 
-def with_indels(rng, sequence, count):
-    for _ in range(count):
-        place = rng.randrange(len(sequence))
-        sequence = sequence[:place] + rng.choice(["", sequence[place] + rng.choice("ACGT")]) + sequence[place + 1 :]
-    return sequence
+def homologs(rows, kind=HOMOLOGY, **options):
+    with workspace_of(rows, **options) as workspace:
+        return held_out_links(workspace, kind)
 
 
-def homologs(rows):
-    with workspace_of(rows) as workspace:
-        return held_out_links(workspace, HOMOLOGY)
+def planted(rng, relative, count=20, length=400):
+    """Test item `count + i` is made from training item `i`."""
+    rows = clean_rows(rng, count, 0, count, length)
+    for source, row in zip(rows[:count], rows[count:], strict=True):
+        row["sequence"] = relative(source["sequence"])
+    return rows
 
 
 @pytest.mark.parametrize(
@@ -60,22 +74,6 @@ def test_a_large_diverged_family_is_found(rng):
     assert len(homologs([{**row, "sequence": mutate(rng, ancestor, 16)} for row in clean_rows(rng)])) == 150
 
 
-def test_n_matches_nothing():
-    assert edit_distances(Sequences.from_text(["ACNN", "ACGT"]), Sequences.from_text(["ACNN", "AGT"]), 4).tolist() == [
-        2,
-        1,
-    ]
-
-
-def test_ungapped_scores_equal_brute_force():
-    draw = np.random.default_rng(0)
-    pairs = Sequences.from_text(["A" * length for length in draw.integers(1, 40, 60)])
-    equal = draw.random(len(pairs.raw)) < 0.75
-    gains = np.split(np.where(equal, MATCH_SCORE, MISMATCH_SCORE), pairs.starts[1:])
-    best = [max(g[i:j].sum() for i in range(len(g)) for j in range(i, len(g) + 1)) for g in gains]
-    assert _ungapped_scores(equal, np.zeros_like(equal), pairs).clip(0).tolist() == best
-
-
 @pytest.mark.parametrize(("method", "program"), [("blast", "blastn"), ("mmseqs", "mmseqs")])
 def test_outside_programs_take_a_sample(rng, method, program):
     if not shutil.which(program):
@@ -85,3 +83,110 @@ def test_outside_programs_take_a_sample(rng, method, program):
         rows[40 + i]["sequence"] = mutate(rng, rows[i]["sequence"], 10)
     found = check("overlap.homology", rows, homology=method, homology_max_test=25)
     assert (found["n"], found["value"], found["evidence"]["method"]) == (25, 1, method)
+
+
+@pytest.mark.parametrize("method", ["builtin", "blast", "mmseqs"])
+@pytest.mark.parametrize("strand", [str, other_strand])
+def test_a_shared_core_is_distant_and_placed_on_both_items(rng, strand, method):
+    if method != "builtin" and not shutil.which({"blast": "blastn"}.get(method, method)):
+        pytest.skip(f"{method} is not installed")
+    rows = planted(rng, lambda s: strand(random_dna(rng, 30) + s[200:290] + random_dna(rng, 280)))
+    with workspace_of(rows, homology=method) as workspace:
+        found = held_out_links(workspace, DISTANT)
+        assert held_out_links(workspace, HOMOLOGY).is_empty()
+    assert found.select("item", "partner", "reverse").rows() == [(20 + i, i, strand is not str) for i in range(20)]
+    expected = (30, 120, 200, 290) if strand is str else (280, 370, 200, 290)
+    assert found.select(EXTENT).median().row(0) == pytest.approx(expected, abs=1)
+
+
+def test_the_extent_is_seen_from_the_item_whichever_side_is_scored(rng):
+    rows = planted(rng, lambda s: s[300:] + random_dna(rng, 200))
+    with workspace_of(rows) as workspace:
+        for on_partner in (False, True):
+            found = held_out_links(workspace, DISTANT, scored_on_partner=on_partner)
+            assert found.select(EXTENT).rows() == [(0, 100, 300, 400)] * 20
+
+
+@pytest.mark.parametrize(("rules", "count"), [("v2.0", 0), ("v3.0", 20)])
+def test_the_cover_of_the_partner_counts_from_v3(rng, rules, count):
+    rows = planted(rng, lambda s: random_dna(rng, 300) + mutate(rng, s, 15) + random_dna(rng, 300), length=200)
+    assert len(homologs(rows, rules=rules)) == count
+    assert homologs(rows, DISTANT, rules=rules).is_empty()
+
+
+def test_distant_is_told_whatever_other_links_an_item_has(rng):
+    rows = planted(rng, lambda s: s[:100] + random_dna(rng, 300))
+    rows += [{**row, "split": "train"} for row in rows[20:25]]
+    rows += [{**row, "split": "train", "sequence": mutate(rng, row["sequence"], 40)} for row in rows[25:30]]
+    report, items = run_audit(task_of(rows), checks="overlap")
+    test = items.filter(split="test")
+    assert test["distant"].all() and test["homolog"].to_list() == [True] * 10 + [False] * 10
+    assert report["checks"]["overlap.distant"]["value"] == 1
+
+
+@pytest.mark.parametrize(
+    ("relative", "flag"),
+    [
+        (lambda rng, s: mutate(rng, s, 330), {"min_identity": 60}),
+        (lambda rng, s: s[:300] + random_dna(rng, 700), {"min_cover": 0.25}),
+    ],
+    ids=["identity", "cover"],
+)
+def test_flags_set_the_levels_of_every_check_and_table(rng, relative, flag):
+    task = task_of(planted(rng, lambda s: relative(rng, s), length=1000))
+    assert not run_audit(task, checks="overlap.homology")[1]["homolog"].any()
+    report, items = run_audit(task, checks="overlap", **flag)
+    assert items["homolog"].sum() == 20 and not items["distant"].any()
+    assert [report["checks"][f"overlap.{name}"]["value"] for name in ("homology", "distant")] == [1, 0]
+
+
+@pytest.mark.parametrize("flag", [{"min_identity": 0.8}, {"min_identity": 59}, {"min_cover": 50}])
+def test_levels_out_of_range_are_refused(rng, flag):
+    with pytest.raises(InputError, match=r"--min-\w+ must be between"):
+        run_audit(task_of(clean_rows(rng)), **flag)
+
+
+@pytest.mark.parametrize("bases", ["ACGT", "AAAACGTTTT"])
+def test_unrelated_items_are_rarely_distant(rng, bases):
+    rows = [{**row, "sequence": "".join(rng.choices(bases, k=300))} for row in clean_rows(rng, 1500, 0, 500, 1)]
+    assert check("overlap.distant", rows)["value"] < 0.02
+
+
+def test_an_exhaustive_search_keeps_several_partners_of_each_kind(rng):
+    item = random_dna(rng, 400)
+    relatives = [mutate(rng, item, 30) for _ in range(6)] + [item[:90] + random_dna(rng, 310) for _ in range(6)]
+    rows = {"sequence": [*relatives, item], "split": ["train"] * 12 + ["test"]}
+    with workspace_of(rows) as workspace:
+        close, far = (set(held_out_links(workspace, kind, partners=4)["partner"]) for kind in (HOMOLOGY, DISTANT))
+    assert (len(close), len(far)) == (4, 4) and max(close) < 6 <= min(far)
+
+
+@pytest.mark.parametrize("kinds", [[HOMOLOGY], [DISTANT], [HOMOLOGY, DISTANT]], ids=["homology", "distant", "both"])
+def test_spanning_links_have_the_kinds_that_were_asked_for(rng, kinds):
+    changes = iter([lambda s: mutate(rng, s, 40)] * 10 + [lambda s: s[:90] + random_dna(rng, 310)] * 10)
+    with workspace_of(planted(rng, lambda s: next(changes)(s))) as workspace:
+        tables = [(kind, pairs.read()) for kind, pairs in spanning_links(workspace, kinds) if pairs]
+    found = {(kind, *sorted(pair)) for kind, pairs in tables for pair in pairs.select("item", "partner").rows()}
+    assert found == {(kind, i, 20 + i) for i in range(20) if (kind := (HOMOLOGY, DISTANT)[i // 10]) in kinds}
+
+
+@pytest.mark.parametrize("unit", [60_000, 171], ids=["unique", "satellite"])
+def test_a_long_pair_is_aligned_whole_in_few_steps(rng, monkeypatch, unit):
+    source = (random_dna(rng, unit) * 400)[:60_000]
+    first, second = mutate(rng, source, 600), other_strand(with_indels(rng, mutate(rng, source, 600), 40))
+    steps, extend = [], extensions.extend
+    monkeypatch.setattr(extensions, "extend", lambda *arguments: steps.append(1) or extend(*arguments))
+    (link,) = homologs({"sequence": [first, second], "split": ["train", "test"]}).to_dicts()
+    assert link["end"] - link["start"] > 58_000 and link["score"] == pytest.approx(0.979, abs=0.002)
+    assert len(steps) < 30  # a leg at a time would take 120
+
+
+def test_the_lookup_falls_back_on_distant_relatives(rng):
+    def relative(source):  # without a shared 21-mer
+        core = "".join(mutate(rng, base, 1) if i % 18 == 0 else base for i, base in enumerate(source[:120]))
+        return core + random_dna(rng, 280)
+
+    task = task_of(planted(rng, relative))
+    for rules, answered in (("v2.0", 0), ("v3.0", 20)):
+        items = run_audit(task, checks="overlap", rules=rules)[1]
+        assert items.filter(pl.col("lookup_pred") == pl.col("label"), split="test").height == answered

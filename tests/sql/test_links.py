@@ -143,9 +143,12 @@ def test_nearest_sequences(query, rng):
     matches = table(rng, 40, item=15, target=..., shared=4, containment=SCORES)
     homologs, usable = table(rng, 20, item=..., target=40), grouped([m for m in matches if m.shared >= 2], "item")
     expected = [(*link, 0) for link in homologs if link.item not in usable]
+    distant = table(rng, 30, item=..., target=40)
+    expected += [(*link, 0) for link in distant if link.item not in {*usable, *grouped(homologs, "item")}]
     for item, own in usable.items():
         expected += [(item, m.target, m.containment) for m in own if m.containment == max(m.containment for m in own)]
-    assert_rows(query({"min_shared": 2}, item_matches=matches, homology_links=homologs), "item target score", expected)
+    found = query({"min_shared": 2}, item_matches=matches, homology_links=homologs, distant_links=distant)
+    assert_rows(found, "item target score", expected)
 
 
 def test_nearest_items(query, rng):

@@ -59,20 +59,28 @@ def test_kmer_candidates(query, rng):
 
 
 def test_seed_candidates(query, rng):
-    hits = sized(table(rng, 300, query=4, target=4, diagonal=[-15, 0, 12], reverse=[False, True], query_position=20))
-    facing = [
-        h for h in hits if 2 * sum(0 <= i + h.diagonal < h.target_size for i in range(h.query_size)) >= h.query_size
-    ]
-    seeds = {key: [h.query_position for h in same] for key, same in grouped(facing, *hits[0]._fields[:4]).items()}
-    best = sorted((key for key in seeds if len(seeds[key]) >= 2), key=lambda key: (-len(seeds[key]), key))
+    diagonals = [-70, -64, -15, 0, 12, 63, 64]
+    hits = table(rng, 400, query=4, target=4, diagonal=diagonals, reverse=[False, True], query_position=20)
+    hits = [hit._replace(query_size=5 * hit.query_size, target_size=5 * hit.target_size) for hit in sized(hits)]
+    bands = {}
+    for h in hits:
+        if sum(0 <= i + h.diagonal < h.target_size for i in range(h.query_size)) >= max(40, h.query_size / 4):
+            bands.setdefault((h.query, h.target, (h.diagonal + 64) // 128, h.reverse), []).append(h)
+    best = sorted(bands, key=lambda key: (-len(bands[key]), key))
+
+    def described(seeds):
+        diagonal, own = max(grouped(seeds, "diagonal").items(), key=lambda entry: (len(entry[1]), entry[0]))
+        positions = [seed.query_position for seed in seeds]
+        return diagonal, min(seed.query_position for seed in own), len(seeds), max(positions) - min(positions)
+
     for per_target, _ in SIDES:
         expected = [
-            (*key, len(seeds[key]), (min(seeds[key]) + max(seeds[key])) // 2, min(seeds[key]), choice)
+            (*key[:2], key[3], *described(bands[key]), choice)
             for owner in range(4)
             for choice, key in enumerate([key for key in best if key[per_target] == owner][:5], 1)
         ]
-        found = query({"keep": 5, "min_votes": 2, "min_overlap": 0.5, "per_target": per_target}, hits=hits)
-        assert_rows(found, "query target diagonal reverse votes anchor first_seed choice", expected)
+        found = query({"keep": 5, "min_bases": 40, "min_share": 0.25, "per_target": per_target}, hits=hits)
+        assert_rows(found, "query target reverse diagonal anchor votes spread choice", expected)
 
 
 def test_twin_candidates(query, rng):
@@ -141,9 +149,11 @@ def test_closest_matches(query, rng):
     for per_target, owner in SIDES:
         close = grouped([match for match in matches if match.containment >= 0.5], owner)
         best = [max(own, key=lambda m: (m.shared, m.query, m.target)) for own in close.values()]
-        expected = [(*m[:2], *m[-2:]) for m in best if m[per_target] not in grouped(copies, owner)]
+        expected = [
+            (*m[:2], *m[-2:], None, m.shared, m.shared, 0) for m in best if m[per_target] not in grouped(copies, owner)
+        ]
         found = query({"least": 0.5, "per_target": per_target}, matches=matches, copies=copies)
-        assert_rows(found, "query target reverse diagonal", expected)
+        assert_rows(found, "query target reverse diagonal anchor votes spread choice", expected)
 
 
 def test_first_proposals(query, rng):
