@@ -11,15 +11,16 @@ from seqleak.dna.sequences import ADAPTER, Sequences, ranks_within, segment_sums
 MAX_OCCURRENCES = 16  # of one k-mer in a target, that are tried as diagonals
 
 
-def shared_kmers(queries: Sequences, targets: Sequences, k: int) -> dict[str, np.ndarray]:
+def shared_kmers(queries: Sequences, targets: Sequences, k: int, scale: int = 1) -> dict[str, np.ndarray]:
     """Per pair: distinct canonical k-mers of each side and of both, and the diagonal that holds most shared ones.
 
     `offset` is the target position minus the query position, with the query reverse-complemented when `reverse`.
+    With a `scale`, one k-mer in that many is counted.
     """
     pairs = len(queries)
     offsets = np.concatenate([queries.starts, targets.offsets + len(queries.raw)])
     both = Sequences(np.concatenate([queries.raw, targets.raw]), offsets)
-    seeds = Seed.solid(k).find(both)
+    seeds = Seed.solid(k).find(both, scale)
     bounds = np.searchsorted(seeds.positions, offsets)  # of each sequence's k-mers
     totals, asked = np.diff(bounds), bounds[pairs]
     pair = np.repeat(np.tile(np.arange(pairs, dtype=np.int32), 2), totals)
@@ -51,7 +52,7 @@ def shared_kmers(queries: Sequences, targets: Sequences, k: int) -> dict[str, np
         "target_distinct": segment_sums(is_last, bounds)[pairs:],
         "query_kmers": totals[:pairs],
         "target_kmers": totals[pairs:],
-        **_best_diagonals(pairs, its_pair, reverse, offset, np.diff(firsts, append=len(line))),
+        **best_diagonals(pairs, its_pair, reverse, offset, np.diff(firsts, append=len(line))),
     }
 
 
@@ -81,7 +82,7 @@ def _beside_repeats(last: np.ndarray, query_side: np.ndarray, repeats: np.ndarra
     return np.repeat(query_side, counts), repeats[np.repeat(firsts[kmer], counts) + ranks_within(counts)]
 
 
-def _best_diagonals(
+def best_diagonals(
     pairs: int, pair: np.ndarray, reverse: np.ndarray, offset: np.ndarray, kmers: np.ndarray
 ) -> dict[str, np.ndarray]:
     """Per pair, the diagonal with most k-mers.

@@ -1,6 +1,6 @@
 """Pairs of sequences that share k-mers: found in a sample of the k-mers, then measured on all of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,7 +10,8 @@ import polars as pl
 from seqleak.core.kinds import Criteria
 from seqleak.dna.compare import shared_kmers, words_in_place
 from seqleak.dna.kmers import Seed
-from seqleak.dna.sequences import batch_bounds
+from seqleak.dna.placing import shared_with_long
+from seqleak.dna.sequences import Sequences, batch_bounds
 from seqleak.engine.database import Database, Values
 from seqleak.engine.selection import Selection
 from seqleak.engine.shuffle import Columns, bucket_count, concatenate
@@ -26,6 +27,8 @@ from seqleak.search.whole_copies import whole_copies, whole_copy_candidates
 
 DEVIATIONS = 2.5  # by which the sample of a pair may fall short of a link, and the pair still be measured
 PAIR_BASES = 1 << 21  # read at a time, on each side of the pairs
+LONG = 1 << 15  # bases; a pair is measured on all its k-mers, or on at least this many
+LOPSIDED = 8  # a long sequence that is this many times as long as its partner is a contig to a read
 MATCH_COLUMNS = {
     "query": pl.Int32,
     "target": pl.Int32,
@@ -157,19 +160,53 @@ class Matcher:
     def measure(self, pairs: pl.DataFrame, mirrored: bool = False) -> pl.DataFrame:
         """For each (query, target) and, if `mirrored`, for each (target, query) too, which costs no more."""
         queries, targets = self._sides(pairs)
-        measured = [pl.DataFrame(schema=MATCH_COLUMNS)]
+        shorter, longer = np.sort([queries["length"].to_numpy(), targets["length"].to_numpy()], axis=0)
+        lopsided = longer >= np.maximum(LONG, LOPSIDED * shorter.astype(np.int64))
+        # Pairs of long sequences are measured on a sample, by powers of two. Scale 0 stands for the lopsided.
+        scale = np.where(lopsided, 0, 2 ** np.log2(np.maximum(shorter / LONG, 1)).astype(int))
+        measured, left = [pl.DataFrame(schema=MATCH_COLUMNS)], np.ones(len(pairs), bool)
+        if "one_diagonal" in pairs and lopsided.any():  # a read with one place on its contig needs no more of it
+            left = ~lopsided | (~pairs["one_diagonal"] | queries["short"] | targets["short"]).to_numpy()
+            measured.append(self.on_diagonal(pairs.filter(~left)).head(int((~left).sum()) * (1 + mirrored)))
         for k, short in ((self.plan.k, False), (self.plan.short_k, True)):
-            chosen = np.flatnonzero(queries["short"] == short)
-            for part in batch_bounds(
-                queries["length"].to_numpy()[chosen] + targets["length"].to_numpy()[chosen], 2 * PAIR_BASES
-            ):
-                ours, theirs = queries[chosen[part]], targets[chosen[part]]
-                first, second = (spans_of(self.distinct.store, side).read() for side in (ours, theirs))
-                batches = batch_bounds(first.lengths + second.lengths, 1 << 18)
-                counts = concatenate([shared_kmers(first[batch], second[batch], k) for batch in batches])
-                forward, backward = _both_ways(ours, theirs, counts)
-                measured += [forward, backward.filter(theirs["short"] == short)] if mirrored else [forward]
+            with_k = left & (queries["short"] == short).to_numpy()
+            for sampled in np.unique(scale[with_k]).tolist():
+                sides = [side.filter(with_k & (scale == sampled)) for side in (queries, targets)]
+                for forward, backward in self._alike(*sides, k, sampled) if sampled else self._lopsided(*sides, k):
+                    measured.append(forward)
+                    if mirrored:
+                        measured.append(backward.filter(self._sides(backward)[0]["short"] == short))
         return pl.concat(measured)
+
+    def _alike(self, queries: pl.DataFrame, targets: pl.DataFrame, k: int, scale: int) -> Iterator[list[pl.DataFrame]]:
+        for part in batch_bounds((queries["length"] + targets["length"]).to_numpy(), 2 * PAIR_BASES):
+            first, second = (spans_of(self.distinct.store, side[part]).read() for side in (queries, targets))
+            batches = batch_bounds(first.lengths + second.lengths, 1 << 18)
+            counts = concatenate([shared_kmers(first[batch], second[batch], k, scale) for batch in batches])
+            counts |= {name: counts[name] * scale for name in counts.keys() - {"reverse", "offset"}}
+            yield _both_ways(queries[part], targets[part], counts)
+
+    def _lopsided(self, queries: pl.DataFrame, targets: pl.DataFrame, k: int) -> Iterator[list[pl.DataFrame]]:
+        """Each long sequence is read once for all its partners. Its repeated k-mers count as distinct."""
+        for step in (1, -1):
+            shorts, longs = (queries, targets)[::step]
+            rows = (
+                longs.with_row_index()
+                .filter(longs["length"] > shorts["length"])
+                .group_by("sequence", "address", "length")
+            )
+            for _, address, length, partners in rows.agg("index").sort("sequence").rows():
+                ours, theirs = shorts[partners], longs[partners]
+                for part in batch_bounds(ours["length"].to_numpy(), PAIR_BASES // 2):
+                    reads = spans_of(self.distinct.store, ours[part]).read()
+                    counts = shared_with_long(reads, self._pieces(address, length, k), k)
+                    counts["target_distinct"] = counts["target_kmers"] = theirs[part]["kmers"].to_numpy()
+                    yield _both_ways(ours[part], theirs[part], counts)[::step]
+
+    def _pieces(self, address: int, length: int, k: int) -> Iterator[tuple[int, Sequences]]:
+        for start in range(0, length, size := PAIR_BASES // 2):
+            bases = min(size + k - 1, length - start)
+            yield start, self.distinct.store.cut(np.array([address + start]), np.array([bases]))
 
     def on_diagonal(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """Both ways, counting only the k-mers on each candidate's own diagonal. It costs a tenth of `measure`."""

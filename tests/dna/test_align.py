@@ -34,7 +34,9 @@ def test_scores_are_those_of_the_whole_matrix(rng, scoring):
     pairs = [(s + random_dna(rng, 20), with_indels(rng, mutate(rng, s, len(s) // 8), 3) + "N" * 9) for s in sources]
     counts = extended(pairs, scoring)
     shortfall = [best_from_start(*pair, scoring) for pair in pairs] - scores(counts, scoring)
-    assert shortfall.min() == 0 and np.count_nonzero(shortfall) <= 2 and shortfall.max() <= 5
+    # A block commits to its best cell, which now and then lies beside the best path and costs a gap to leave.
+    assert shortfall.min() == 0 and np.count_nonzero(shortfall) <= 2
+    assert shortfall.max() <= scoring.gap + scoring.gap_base
     for (first, second), (ours, theirs, *_), score in zip(pairs, counts, scores(counts, scoring), strict=True):
         assert best_from_start(first[:ours], second[:theirs], scoring) >= score  # it ends where it says
 

@@ -170,14 +170,15 @@ def test_spanning_links_have_the_kinds_that_were_asked_for(rng, kinds):
     assert found == {(kind, i, 20 + i) for i in range(20) if (kind := (HOMOLOGY, DISTANT)[i // 10]) in kinds}
 
 
-@pytest.mark.parametrize("unit", [60_000, 171], ids=["unique", "satellite"])
-def test_a_long_pair_is_aligned_whole_in_few_steps(rng, monkeypatch, unit):
+# Shifted by whole units, a tandem array aligns as well, so there the alignment need not be the longest.
+@pytest.mark.parametrize(("unit", "least"), [(60_000, 59_000), (171, 30_000)], ids=["unique", "satellite"])
+def test_a_long_pair_is_aligned_in_few_steps(rng, monkeypatch, unit, least):
     source = (random_dna(rng, unit) * 400)[:60_000]
     first, second = mutate(rng, source, 600), other_strand(with_indels(rng, mutate(rng, source, 600), 40))
     steps, extend = [], extensions.extend
     monkeypatch.setattr(extensions, "extend", lambda *arguments: steps.append(1) or extend(*arguments))
     (link,) = homologs({"sequence": [first, second], "split": ["train", "test"]}).to_dicts()
-    assert link["end"] - link["start"] > 58_000 and link["score"] == pytest.approx(0.979, abs=0.002)
+    assert link["end"] - link["start"] > least and link["score"] == pytest.approx(0.979, abs=0.002)
     assert len(steps) < 30  # a leg at a time would take 120
 
 
