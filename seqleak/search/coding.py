@@ -20,7 +20,7 @@ from seqleak.items.table import items, spans_of
 OPEN_CODONS, SEEDED_CODONS = {"auto": 100, "on": 30}, {"auto": 50, "on": 30}
 SAMPLE_SEQUENCES, SAMPLE_BASES = 4000, 1_500_000
 PIECE = 1000  # long sequences are judged in pieces, since a long enough one has an open frame by chance
-LEAST_EXCESS = 0.1  # of the pieces; transposons and stray exons give genomic windows a little
+LEAST_EXCESS = 0.04  # of all codons; the remains of transposons give human windows up to 0.025, and genes give 0.35
 DEVIATIONS = 3
 
 
@@ -44,7 +44,7 @@ def why_not_translated(workspace: Workspace) -> str | None:
         hint = "; --translate on searches shorter ones" * (settings.translate == "auto")
         return f"No item is long enough for an open frame of {codons} codons{hint}."
     if settings.translate == "auto" and not _looks_coding(_sampled_pieces(workspace, 3 * codons), codons):
-        return f"Open frames of {codons} codons are about as rare as chance makes them; --translate on searches anyway."
+        return f"Open frames of {codons} codons are hardly more common than by chance; --translate on searches anyway."
     return None
 
 
@@ -64,10 +64,10 @@ def _sampled_pieces(workspace: Workspace, shortest: int) -> Spans:
 
 
 def _looks_coding(pieces: Spans, codons: int) -> bool:
-    """A sign test of each piece's longest open frame against its own control, where either is long enough."""
+    """Whether the pieces' longest open frames exceed their own controls, where either is long enough to count."""
     real, by_chance = longest_open_frames(pieces.read())
-    signs = np.sign(real - by_chance)[np.maximum(real, by_chance) >= codons]
-    return bool(signs.sum() >= max(LEAST_EXCESS * len(pieces), DEVIATIONS * np.sqrt(np.count_nonzero(signs))))
+    excess = (real - by_chance)[np.maximum(real, by_chance) >= codons]
+    return bool(excess.sum() > max(LEAST_EXCESS * pieces.lengths.sum() / 3, DEVIATIONS * np.sqrt(excess @ excess)))
 
 
 @table
