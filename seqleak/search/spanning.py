@@ -17,7 +17,7 @@ from seqleak.search.diagonals import ALIGNMENT_COLUMNS
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
 from seqleak.search.reading_frames import TRANSLATED_COLUMNS
-from seqleak.search.translated import frame_aligner, frame_candidates
+from seqleak.search.translated import frame_aligner, frame_candidates, protein_plan
 
 KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
@@ -99,10 +99,13 @@ def spanning_homologs(workspace: Workspace, groups: Table, linked: pl.Expr) -> T
 
 def spanning_translated(workspace: Workspace, groups: Table) -> Table:
     """The alignments of proteins, of pairs that join the given groups."""
+    found = [workspace.engine.write(TRANSLATED_COLUMNS.to_frame())]
     with workspace.step("protein families"):
-        propose = partial(frame_candidates, workspace, keep=KEEP)
-        hits, _ = _connect(workspace, groups, propose, frame_aligner(workspace).align)
-    return Table.concat([workspace.engine.write(TRANSLATED_COLUMNS.to_frame()), *hits])
+        for seed in protein_plan(workspace).seeds:
+            propose = partial(frame_candidates, workspace, seed, keep=KEEP)
+            hits, groups = _connect(workspace, groups, propose, frame_aligner(workspace).align)
+            found += hits
+    return Table.concat(found)
 
 
 def _connect(

@@ -22,6 +22,7 @@ PATTERNS = ("11101100101011101101", "11010001110110011111", "1011010100011101111
 LEAST_WEIGHT, MOST_WEIGHT = 5, 13
 FREE_HITS = 1_000_000  # a small task may have this many by chance, and a large one has one for each seed
 KEEP = 8  # partners that are aligned per owner
+STRETCH = 3 * GAPPED[1]  # bases of a diagonal that one alignment reaches
 PART_BASES = 1 << 22  # of pairs that one task aligns
 
 
@@ -46,7 +47,8 @@ def protein_plan(workspace: Workspace) -> ProteinPlan:
 
 @table
 def protein_seed_index(workspace: Workspace, seed: ProteinSeed) -> Index:
-    return build_index(workspace, seed.find, seed.span, protein_plan(workspace).codons)
+    long_enough = 3 * seed.open_codons <= LENGTH
+    return build_index(workspace, seed.find, seed.span, protein_plan(workspace).codons, among=long_enough)
 
 
 def frame_aligner(workspace: Workspace) -> FrameAligner:
@@ -54,34 +56,39 @@ def frame_aligner(workspace: Workspace) -> FrameAligner:
     return FrameAligner(distinct_sequences(workspace), identity, bases)
 
 
-def frame_candidates(workspace: Workspace, search: Search, keep: int = KEEP) -> Table | None:
+def frame_candidates(workspace: Workspace, seed: ProteinSeed, search: Search, keep: int = KEEP) -> Table | None:
     """Reading frames to align, one per pair, with their `choice` among those of their owner."""
-    engine, aligner, promising = workspace.engine, frame_aligner(workspace), []
-    for seed in protein_plan(workspace).seeds:
-        index, values = protein_seed_index(workspace, seed), {"stretch": 3 * GAPPED[1]}
-        if seeded := find_candidates(workspace, index, search, "frame_candidates", values, "length"):
-            promising.append(engine.transform(aligner.promising, seeded))
-            seeded.discard()
-    if not any(promising):
+    engine, index = workspace.engine, protein_seed_index(workspace, seed)
+    if not (seeded := find_candidates(workspace, index, search, "frame_candidates", {"stretch": STRETCH}, "length")):
         return None
-    diagonals = Table.concat(promising)
+    diagonals = engine.transform(partial(_promising, frame_aligner(workspace), search), seeded)
     best = engine.query("best_frames", {"keep": keep}, diagonals=diagonals)
-    diagonals.discard()
+    for used in (seeded, diagonals):
+        used.discard()
     return best
+
+
+def _promising(aligner: FrameAligner, search: Search, seeded: pl.DataFrame) -> pl.DataFrame:
+    if search.groups is not None:  # a link joins two groups whichever way it is found, so one way is enough
+        upward = seeded["query"] < seeded["target"]
+        seeded = seeded.filter(upward.to_numpy() | ~search.queries.flags(seeded["target"].to_numpy()))
+    return aligner.promising(seeded)
 
 
 def find_translated(workspace: Workspace, search: Search) -> Table:
     """TRANSLATED_COLUMNS for at least one hit of each owner that has any, and for its best hit as a rule."""
     engine, aligner = workspace.engine, frame_aligner(workspace)
-    rows = max(aligner.distinct.pair_rows(PART_BASES), PART_BASES // (3 * sum(GAPPED)))
-    hits = [engine.transform(aligner.align, _against_themselves(workspace, search), rows)]
-    if candidates := frame_candidates(workspace, search.without(workspace, hits[0])):
-        for choices in [(1, KEEP)] if search.exhaustive else [(1, 2), (3, KEEP)]:
-            left = search.without(workspace, Table.concat(hits))
-            turn = engine.select(candidates, *candidates.columns, where=pl.col("choice").is_between(*choices))
-            hits.append(engine.transform(partial(_align_for, aligner, left), turn, rows))
-        candidates.discard()
-    return Table.concat(hits)
+    rows = max(aligner.distinct.pair_rows(PART_BASES), PART_BASES // STRETCH)
+    hits = engine.transform(aligner.align, _against_themselves(workspace, search), rows)
+    for seed in protein_plan(workspace).seeds:
+        if candidates := frame_candidates(workspace, seed, search.without(workspace, hits)):
+            for choices in [(1, KEEP)] if search.exhaustive else [(1, 2), (3, KEEP)]:
+                turn = engine.select(candidates, *candidates.columns, where=pl.col("choice").is_between(*choices))
+                found = engine.transform(partial(_align_for, aligner, search.without(workspace, hits)), turn, rows)
+                hits = Table.concat([hits, found])
+                turn.discard()
+            candidates.discard()
+    return hits
 
 
 def _align_for(aligner: FrameAligner, search: Search, candidates: pl.DataFrame) -> pl.DataFrame:
