@@ -20,7 +20,7 @@ from seqleak.items.table import items, spans_of
 OPEN_CODONS, SEEDED_CODONS = {"auto": 100, "on": 30}, {"auto": 50, "on": 30}
 SAMPLE_SEQUENCES, SAMPLE_BASES = 4000, 1_500_000
 PIECE = 1000  # long sequences are judged in pieces, since a long enough one has an open frame by chance
-LEAST_EXCESS = 0.04  # of all codons; the remains of transposons give human windows up to 0.025, and genes give 0.35
+LEAST_EXCESS = 0.08  # of what genes from end to end would give; the remains of transposons give human DNA up to 0.05
 DEVIATIONS = 3
 
 
@@ -67,7 +67,8 @@ def _looks_coding(pieces: Spans, codons: int) -> bool:
     """Whether the pieces' longest open frames exceed their own controls, where either is long enough to count."""
     real, by_chance = longest_open_frames(pieces.read())
     excess = (real - by_chance)[np.maximum(real, by_chance) >= codons]
-    return bool(excess.sum() > max(LEAST_EXCESS * pieces.lengths.sum() / 3, DEVIATIONS * np.sqrt(excess @ excess)))
+    possible = (pieces.lengths // 3 - by_chance).sum()
+    return bool(excess.sum() > max(LEAST_EXCESS * possible, DEVIATIONS * np.sqrt(excess @ excess)))
 
 
 @table
