@@ -1,12 +1,14 @@
 -- One row per pair of sequences of about one length that is worth comparing whole. Key: query, target.
 -- Each owner keeps the partners with most shared words. Sizes are lengths.
--- Input: hits(query, target, query_size, target_size).
+-- `in_place` counts the words that are shifted no further than a copy's edits could shift them.
+-- Input: hits(query, target, diagonal, query_size, target_size).
 with votes as (
     select
         query,
         target,
         if($per_target, target, query) as owner,
-        count(*) as votes
+        count(*) as votes,
+        count(*) filter (where abs(diagonal) * $bases_per_edit < query_size) as in_place
     from hits
     where abs(query_size - target_size) * $bases_per_edit < least(query_size, target_size)
     group by query, target
@@ -16,7 +18,8 @@ select
     query,
     target,
     row_number() over (partition by owner order by votes desc, query + target asc) as choice,
+    in_place,
     false as reverse,
-    0 as diagonal
+    0::int as diagonal
 from votes
 qualify choice <= $keep

@@ -302,10 +302,11 @@ class Supplement:
         return lambda candidates: compare(candidates).select(*MATCH_COLUMNS).cast(pl.Schema(MATCH_COLUMNS))
 
 
-def supplements(workspace: Workspace, windows: bool = True) -> list[Supplement]:
-    """Those for near copies and, if asked, those for `windows`."""
-    distinct, k = distinct_sequences(workspace), workspace.settings.k
-    searches = [Supplement(partial(whole_copy_candidates, workspace), partial(whole_copies, distinct, k))]
+def supplements(workspace: Workspace, near: bool = True, windows: bool = True) -> list[Supplement]:
+    """Those that find `near` copies, and those that find `windows`."""
+    distinct, k, searches = distinct_sequences(workspace), workspace.settings.k, []
+    if near:
+        searches.append(Supplement(partial(whole_copy_candidates, workspace), partial(whole_copies, distinct, k)))
     if windows and (plan := tile_plan(workspace)):
         searches.append(Supplement(partial(tile_candidates, workspace), partial(overlapping_tiles, distinct, plan)))
     return searches

@@ -16,6 +16,7 @@ from seqleak.search.candidates import Search
 from seqleak.search.diagonals import ALIGNMENT_COLUMNS
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
+from seqleak.search.plan import kmer_plan
 from seqleak.search.reading_frames import TRANSLATED_COLUMNS
 from seqleak.search.translated import frame_aligner, frame_candidates, protein_plan
 
@@ -32,7 +33,7 @@ def spanning_matches(
 ) -> tuple[Table, Table]:
     """The matches of pairs that are `linked`, and the `group` that those put each sequence in.
 
-    `known` matches have been measured already, and the groups of `start` need no matches within them.
+    `known` matches have been measured already, and the groups of `start` hold the near copies.
     """
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     strands = copies(workspace, Search(Selection(len(distinct)), Selection(len(distinct))), other_strand_only=True)
@@ -42,6 +43,8 @@ def spanning_matches(
             *(engine.select(matches, *matches.columns, where=linked) for matches in known),
         ]
     )
+    # Sequences that are long enough to be sampled align wherever they share k-mers, so that search finishes the job.
+    aligned_next = start and workspace.settings.aligner != "off" and kmer_plan(workspace).scale > 1
     with workspace.step("k-mer families"):
         matches, groups = _connect(
             workspace,
@@ -49,8 +52,9 @@ def spanning_matches(
             lambda search: kmer_candidates(workspace, search, KEEP, min_cover),
             partial(_linked_matches, Matcher.of(workspace), linked),
             symmetric=True,
+            rounds=1 if aligned_next else ROUNDS,
         )
-        for supplement in supplements(workspace, windows="collinear" in linked.meta.root_names()):
+        for supplement in supplements(workspace, near=not start, windows="collinear" in linked.meta.root_names()):
             confirm = partial(_linked_among, supplement.confirm(), linked)
             more, groups = _connect(workspace, groups, supplement.propose, confirm)
             matches += more
@@ -115,6 +119,7 @@ def _connect(
     confirm: Callable[[pl.DataFrame], pl.DataFrame],
     symmetric: bool = False,
     upward: bool = False,
+    rounds: int = ROUNDS,
 ) -> tuple[list[Table], Table]:
     """Boruvka's rounds: only pairs between different groups are confirmed, each sequence's likeliest first.
 
@@ -126,7 +131,7 @@ def _connect(
     everything = Selection(len(groups))
     # A search of all against all that is symmetric or upward needs only half of the hits, which saves as much.
     queries: Selection | None = everything if symmetric or upward else _outside_giant(workspace, everything, groups)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         upward_only = upward and queries is everything
         if not queries or not (
             candidates := propose(Search(queries, everything, groups=groups, upward_only=upward_only))

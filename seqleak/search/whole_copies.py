@@ -18,27 +18,39 @@ from seqleak.search.postings import Index, build_index
 
 BASES_PER_EDIT = 20  # a copy has more than this many
 MOST_EDITS = 2000  # bounds the work on a pair of long sequences
-HIDDEN = 0.25  # a sequence that has lost this share of its k-mers is compared whole
-SHORT = 128  # up to this length, the copy of such a sequence may have no masked base at all
+SHORT = 250  # bases
 WORDS_PER_SEQUENCE = 20  # in a sampled index
+KEPT_IN_PLACE = 0.1  # words that a copy has in place, per unmasked k-mer; most have several times as many
 PAIRS = 500_000  # shared out among the hidden sequences, within the bounds below
 FEWEST_PAIRS, MOST_PAIRS = 8, 64
 
 
+def _has_lost(k: int, share: float) -> pl.Expr:
+    return (1 - share) * (LENGTH - k + 1) >= KMERS
+
+
 def is_hidden(k: int) -> pl.Expr:
-    """Of a sequence: whether its k-mers say too little about it."""
-    return ((1 - HIDDEN) * (LENGTH - k + 1) >= KMERS) & (max(k, BASES_PER_EDIT + 1) <= LENGTH)
+    """Of a sequence: whether masking has left so few of its k-mers that it is compared whole."""
+    return (_has_lost(k, 0.5) | (_has_lost(k, 0.25) & (LENGTH <= SHORT))) & (max(k, BASES_PER_EDIT + 1) <= LENGTH)
+
+
+@table
+def _sampling(workspace: Workspace) -> tuple[int, int]:
+    """The bases of the hidden sequences, and the one word in how many that is indexed."""
+    distinct, hidden = distinct_sequences(workspace), is_hidden(workspace.settings.k) & (CORE_LENGTH > 0)
+    if not (bases := distinct.total(CORE_LENGTH, hidden)):
+        return 0, 1
+    allowed = distinct.quantile(CORE_LENGTH, 0.05, hidden) // WORDS_PER_SEQUENCE
+    return bases, int(max(1, min(allowed, bases // workspace.switches.unsampled_kmers + 1)))
 
 
 @table
 def _unmasked_word_index(workspace: Workspace) -> Index | None:
     """The words of the hidden sequences, in them and in whatever may be a copy. Adapters tell no two apart."""
     distinct, k = distinct_sequences(workspace), workspace.settings.k
-    hidden = is_hidden(k) & (CORE_LENGTH > 0)
-    if not (bases := distinct.total(CORE_LENGTH, hidden)):
+    hidden, (bases, scale) = is_hidden(k), _sampling(workspace)
+    if not bases:
         return None
-    allowed = distinct.quantile(CORE_LENGTH, 0.05, hidden) // WORDS_PER_SEQUENCE
-    scale = int(max(1, min(allowed, bases // workspace.switches.unsampled_kmers + 1)))
     # Even a word of 16 bases fits between the edits of a copy, unless that is very short.
     seed = Seed.solid(int(np.clip(np.ceil(np.log2(16 * bases) / 2), 10, 16)))
     wanted = np.zeros(1 << int(np.clip(bases.bit_length() + 6, 16, 27)), bool)
@@ -50,7 +62,8 @@ def _unmasked_word_index(workspace: Workspace) -> Index | None:
                 wanted[_slots(seed, wanted, strand)[clean_starts(strand, seed.span)]] = True
     lengths = distinct.sizes.filter(hidden)["length"]
     alike = LENGTH.is_between(0.95 * np.min(lengths.to_numpy()), np.max(lengths.to_numpy()) / 0.95)
-    among = alike & ((LENGTH - k + 1 > KMERS) | (LENGTH <= SHORT))
+    # An edit can unmask a whole repeat, so the copy of a very short sequence may have no masked base at all.
+    among = alike & (_has_lost(k, 0.2) | (LENGTH <= SHORT // 2))
     expected = (bases + np.count_nonzero(wanted) / len(wanted) * distinct.total(LENGTH, among & ~hidden)) / scale
     return build_index(workspace, partial(_words, seed, scale, wanted), seed.span, expected, once=True, among=among)
 
@@ -74,7 +87,15 @@ def whole_copy_candidates(workspace: Workspace, search: Search) -> Table | None:
         return None
     hidden = distinct_sequences(workspace).sizes.filter(is_hidden(workspace.settings.k))["count"].sum()
     values = {"keep": int(np.clip(PAIRS // int(hidden), FEWEST_PAIRS, MOST_PAIRS)), "bases_per_edit": BASES_PER_EDIT}
-    return find_candidates(workspace, index, search, "whole_copy_candidates", values, "length")
+    if not (voted := find_candidates(workspace, index, search, "whole_copy_candidates", values, "length")):
+        return None
+    kmers, needed = distinct_sequences(workspace).table.select("kmers"), KEPT_IN_PLACE / _sampling(workspace)[1]
+
+    def promising(pairs: pl.DataFrame) -> pl.DataFrame:
+        fewest = np.minimum(kmers.column("kmers", pairs["query"]), kmers.column("kmers", pairs["target"]))
+        return pairs.filter(pairs["in_place"].to_numpy() >= np.floor(needed * fewest))
+
+    return workspace.engine.transform(promising, voted)
 
 
 def whole_copies(distinct: Distinct, k: int, candidates: pl.DataFrame) -> pl.DataFrame:

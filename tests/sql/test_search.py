@@ -118,14 +118,15 @@ def test_tile_candidates(query, rng):
 
 
 def test_whole_copy_candidates(query, rng):
-    hits = sized(table(rng, 200, query=9, target=9))
-    votes = Counter(hit[:2] for hit in hits if abs(hit.query_size - hit.target_size) * 2 < min(hit[2:]))
+    hits = sized(table(rng, 200, query=9, target=9, diagonal=[-15, 0, 10]))
+    in_place = Counter(hit[:2] for hit in hits if abs(hit.diagonal) * 2 < hit.query_size)
+    votes = Counter(hit[:2] for hit in hits if abs(hit.query_size - hit.target_size) * 2 < min(hit[3:]))
     best = sorted(votes, key=lambda pair: (-votes[pair], sum(pair)))
     for per_target, _ in SIDES:
         owned = ([pair for pair in best if pair[per_target] == owner][:3] for owner in range(9))
-        expected = [(*pair, choice) for pairs in owned for choice, pair in enumerate(pairs, 1)]
+        expected = [(*pair, choice, in_place[pair]) for pairs in owned for choice, pair in enumerate(pairs, 1)]
         found = query({"keep": 3, "bases_per_edit": 2, "per_target": per_target}, hits=hits)
-        assert_rows(found, "query target choice", expected)
+        assert_rows(found, "query target choice in_place", expected)
 
 
 def test_least_lower_case(query, rng):

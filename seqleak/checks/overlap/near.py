@@ -2,8 +2,8 @@
 
 The share of test items that have at least half (`near`) of their distinct canonical 21-mers in one sequence of train or
 dev. Exact copies count, and so does any one element of an item. Padding, adapters and simple repeats are left out
-first. Masking never hides a whole copy: where it takes a quarter of a sequence's k-mers, a sequence that differs from
-it in under 5% of all their bases is a near copy too.
+first. Masking never hides a whole copy: where it takes half of a sequence's k-mers, or a quarter up to 250 nt, a
+sequence that differs from it in under 5% of all their bases is a near copy too.
 
 Items too short for a 21-mer are compared by a smaller k. When half of the test items (`not_assessable_warn`) cannot be
 compared at all, the check warns. The evidence counts the items with less than `min_informative` of their k-mers left.
