@@ -32,7 +32,7 @@ def as_partition(numbers):
     return [numbers.index(number) for number in numbers]
 
 
-@pytest.mark.parametrize("switches", [{}, {"unsampled_kmers": 1, "two_seed_bases": 0}], ids=["small", "large"])
+@pytest.mark.parametrize("switches", [{}, {"unsampled_kmers": 1, "two_seed_bases": 1}], ids=["small", "large"])
 def test_families_are_the_planted_ones(rng, switches):
     rows, pairs = related_rows(rng)
     with workspace_of(rows, switches=switches) as workspace:
