@@ -97,20 +97,20 @@ def _compared(workspace: Workspace, pairs: Table, alike: pl.Expr, min_words: int
 def _compare(distinct: Distinct, alike: pl.Expr, min_words: int, pairs: pl.DataFrame) -> pl.DataFrame:
     queries, targets = distinct.spans(pairs["query"]), distinct.spans(pairs["target"])
     copies = np.equal(*(distinct.table.column("canonical", pairs[side]) for side in ("query", "target")))
-    comparable, reverse = np.flatnonzero((queries.lengths == targets.lengths) & ~copies), pairs["reverse"].to_numpy()
-    twins = [pl.DataFrame(schema=TWIN_COLUMNS)]
-    for part in batch_bounds(queries.lengths[comparable], 4 * PAIR_BASES):
-        ours, second = queries[comparable[part]], targets[comparable[part]].read()
-        first = ours.cut(np.zeros_like(ours.lengths), ours.lengths, reverse[comparable[part]])
+    comparable, reverse = (queries.lengths == targets.lengths) & ~copies, pairs["reverse"].to_numpy()
+    strands, twins = [np.flatnonzero(comparable & (reverse == turned)) for turned in (False, True)], []
+    for rows in (some[part] for some in strands for part in batch_bounds(queries.lengths[some], 4 * PAIR_BASES)):
+        first = queries[rows[::-1]].read().reverse_complement() if reverse[rows[0]] else queries[rows].read()
+        second = targets[rows].read()
         identity = np.concatenate(
             [base_identity(first[some], second[some]) for some in batch_bounds(first.lengths, 1 << 19)]
         )
-        compared = pairs[comparable[part]].with_columns(identity=identity)
+        compared = pairs[rows].with_columns(identity=identity)
         kept = np.flatnonzero(compared.select(alike).to_series())
         if min_words:
             kept = kept[words_in_place(first.take(kept), second.take(kept), WORD) >= min_words]
         twins.append(compared[kept])
-    return pl.concat(twins)
+    return pl.concat([pl.DataFrame(schema=TWIN_COLUMNS), *twins])
 
 
 TWIN_KINDS = {"composition": composition_twins, "positional": positional_twins}
