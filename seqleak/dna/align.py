@@ -33,22 +33,22 @@ _BASE = 1 << 25  # bases are multiples of this, so that two which differ do so b
 _CELLS = 1 << 15  # of one antidiagonal of all pairs, so that the arrays stay in the processor's cache
 
 
-def extend(queries: Sequences, targets: Sequences, scoring: Scoring) -> np.ndarray:
+def extend(queries: Sequences, targets: Sequences, scoring: Scoring, long_gaps: bool = True) -> np.ndarray:
     """The counts of the best alignment that begins at the start of both. It may be empty. N matches nothing.
 
-    Where narrow blocks stall, a wide one looks for the far side of a long gap or of a poor stretch.
+    With `long_gaps`, where narrow blocks stall a wide one looks for the far side of a gap or of a poor stretch.
     """
     counts = np.zeros((len(queries), 5), np.int64)
     pairs = _Pairs(queries, targets, counts)
-    growing = np.flatnonzero(pairs.room(np.arange(len(queries))))
+    growing, stalled = np.flatnonzero(pairs.room(np.arange(len(queries)))), np.zeros(0, int)
     while len(growing):
-        narrow = growing
-        while len(narrow):
-            gained = pairs.grow(narrow, NARROW, scoring)
-            narrow = narrow[(gained >= NARROW.bases // 2) & (pairs.room(narrow) > 0)]
-        wide = growing[pairs.room(growing) >= 2 * NARROW.band]
-        wide = wide[pairs.resume(wide)]
-        growing = wide[pairs.grow(wide, WIDE, scoring) > 0]
+        goes_on = pairs.grow(growing, NARROW, scoring) >= NARROW.bases // 2
+        room = pairs.room(growing)
+        stalled = np.append(stalled, growing[~goes_on & (room >= 2 * NARROW.band) & long_gaps])
+        growing = growing[goes_on & (room > 0)]
+        if len(stalled) > 16 * len(growing):  # they are gathered, as a call costs as much as hundreds of pairs
+            wide, stalled = stalled[pairs.resume(stalled)], stalled[:0]
+            growing = np.append(growing, wide[pairs.grow(wide, WIDE, scoring) > 0])
     return counts
 
 
@@ -127,24 +127,27 @@ def _best_paths(queries: np.ndarray, targets: np.ndarray, block: Block, scoring:
     gap base in each costs more than a mismatch.
     """
     band, pairs = block.band, queries.shape[1]
-    backwards, targets = (side.astype(np.int32) * np.int32(_BASE) for side in (queries[::-1], targets))
-    match = np.int32(scoring.match * _SCORE)
+    backwards, targets = (side * np.int32(_BASE) for side in (queries[::-1], targets))
+    match, gap_base, gap = (
+        np.array(value, np.int32)  # NumPy takes longer to convert a scalar than to use it
+        for value in (scoring.match * _SCORE, scoring.gap_base * _SCORE + _GAP_BASE, scoring.gap * _SCORE + _GAP)
+    )
     mismatch = np.full((band + 1, pairs), match + scoring.mismatch * _SCORE + _MISMATCH, np.int32)
-    gap_base, gap = np.int32(scoring.gap_base * _SCORE + _GAP_BASE), np.int32(scoring.gap * _SCORE + _GAP)
     # Rows are the diagonals: the even ones from -band, then the odd ones between two rows that are never reached.
     cells, open_gaps = np.full((2, 2 * band + 3, pairs), _UNREACHED, np.int32)
     cells[band // 2], open_gaps[band // 2] = 0, -gap
     best, work = cells.copy(), np.empty((band + 1, pairs), np.int32)
     even, odd, around_even = slice(0, band + 1), slice(band + 2, 2 * band + 2), slice(band + 1, None)
+    # Along an antidiagonal the query runs backwards. These are its bases and the target's at each step.
+    ours, theirs = (sliding_window_view(side, band + 1, axis=0).transpose(0, 2, 1) for side in (backwards, targets))
     turns = [
         (cells[own], open_gaps[own], open_gaps[beside][:-1], open_gaps[beside][1:], work[:lanes], mismatch[:lanes])
         for own, beside, lanes in ((odd, even, band), (even, around_even, band + 1))
     ]
     for row in range(block.bases):
-        for turn, (cell, open_gap, left, right, step, worst) in enumerate(turns):
-            query_row = len(backwards) - band - 1 - row - turn
-            np.bitwise_xor(backwards[query_row:][: len(cell)], targets[row + 1 :][: len(cell)], out=step)
-            cell -= np.minimum(step, worst, out=step)
+        facing = (ours[-1 - row, :-1], theirs[row + 1, :-1]), (ours[-2 - row], theirs[row + 1])
+        for bases, (cell, open_gap, left, right, step, worst) in zip(facing, turns, strict=True):
+            cell -= np.minimum(np.bitwise_xor(*bases, out=step), worst, out=step)
             cell += match
             np.maximum(left, right, out=open_gap)
             open_gap -= gap_base

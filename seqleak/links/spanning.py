@@ -79,7 +79,7 @@ def _by_sequence(workspace: Workspace, kinds: list[Kind], known: Table | None) -
     else:
         groups = known or single_groups(engine, distinct.table)
     if aligned := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "alignments"}:
-        alignments = spanning_homologs(workspace, groups, pl.any_horizontal(aligned.values()))
+        alignments = spanning_homologs(workspace, groups, aligned)
         pairs += [(kind, engine.select(alignments, "query", "target", where=own)) for kind, own in aligned.items()]
     pairs += [(kind, spanning_translated(workspace, groups)) for kind in kinds if kind.method == "proteins"]
     for kind, found in pairs:

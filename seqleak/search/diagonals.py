@@ -65,10 +65,15 @@ class Aligner:
     searched_bases: float
     seed: Seed
     either_query: bool = False  # whether the E-value is that of the shorter sequence
+    long_gaps: bool = True
 
-    def either_way(self) -> "Aligner":
-        """One that links a pair if this one would with either of them as the query."""
-        return replace(self, levels=replace(self.levels, either_covered=True), either_query=True)
+    def for_families(self, whatever_kind: bool) -> "Aligner":
+        """One that links a pair if this one would with either as the query.
+
+        Where a link of `whatever_kind` will do, it saves half of its time by ending alignments at long gaps.
+        """
+        levels = replace(self.levels, either_covered=True)
+        return replace(self, levels=levels, either_query=True, long_gaps=not whatever_kind)
 
     def align(self, candidates: pl.DataFrame) -> pl.DataFrame:
         """ALIGNMENT_COLUMNS for those (query, target, reverse, diagonal, anchor, votes) that make a link.
@@ -135,7 +140,7 @@ class Aligner:
         cores, scoring = self._cores(pairs), scoring_for(self.levels.identity)
         points = [pairs["anchor"].to_numpy(), (pairs["anchor"] + pairs["shift"]).to_numpy()]
         queries, targets = (core.outwards(point) for core, point in zip(cores, points, strict=True))
-        before, after = np.split(follow(queries, targets, scoring), 2)
+        before, after = np.split(follow(queries, targets, scoring, self.long_gaps), 2)
         counts = before + after
         asking = np.min([core.lengths for core in cores[: 1 + self.either_query]], axis=0)
         needed = significant_nats(asking, self.searched_bases)

@@ -44,7 +44,7 @@ class Flanks:
         return self.spans.cut(np.zeros_like(self.lengths), self.lengths, self.reverse)
 
 
-def follow(queries: Flanks, targets: Flanks, scoring: Scoring) -> np.ndarray:
+def follow(queries: Flanks, targets: Flanks, scoring: Scoring, long_gaps: bool = True) -> np.ndarray:
     """The counts of `extend` for flanks of any length.
 
     A long alignment is made of legs between chained seeds. It takes them up to the first that misses its seed, and from
@@ -69,7 +69,7 @@ def follow(queries: Flanks, targets: Flanks, scoring: Scoring) -> np.ndarray:
                 if kind:
                     gained[some], whole[some] = _along_chains(*sides, scoring)
                 else:
-                    gained[some] = extend(*sides, scoring)
+                    gained[some] = extend(*sides, scoring, long_gaps)
         counts[going] += gained
         trust[going] = np.where(whole, trust[going] + gained[:, 0], trust[going] // 4)
         missed[going] = ~whole

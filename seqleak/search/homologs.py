@@ -1,7 +1,7 @@
 """Diverged relatives: spaced seeds are joined to find likely pairs, and the best of those are aligned."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -28,8 +28,9 @@ CRITERIA = ("homolog_id", "homolog_cov")
 CLOSE_MATCH = 0.3
 PAIRS = 4_000_000  # shared out among the owners, within the bounds below
 FEWEST_PAIRS, MOST_PAIRS = 24, 256
-PART_PAIRS = 100_000  # aligned by one task
-FIRST_CHOICES = 4  # of an owner, that are aligned whatever their seeds look like
+PART_PAIRS = 200_000  # aligned by one task
+ROUNDS = (2, 6, 32, MOST_PAIRS)  # the last of an owner's choices that each aligns
+FIRST_CHOICES = 6  # that are aligned whatever their seeds look like
 FEW_PARTNERS = 8  # of each kind, after which even an exhaustive search leaves an owner
 
 
@@ -57,18 +58,20 @@ def homolog_candidates(
 ) -> Table | None:
     """Pairs to align, with their `choice` among those of their owner. Each part has whole owners.
 
-    `either_way` is for Aligner.either_way. `first` are further candidates, of choice 0.
+    `either_way` is for Aligner.for_families. `first` are further candidates, of choice 0.
     """
     engine, plan, distinct = workspace.engine, seed_plan(workspace), distinct_sequences(workspace)
     search, proposed = search.among(distinct.where(plan.searchable), distinct.where(plan.searchable)), list(first)
     if (search.targets if search.per_target else search.queries).count(engine):
-        levels = link_levels(workspace)
+        levels, keep = link_levels(workspace), min(most, _pairs_per_owner(distinct))
         least_core = distinct.sizes.filter(plan.searchable).select((CORE_LENGTH / LENGTH).min()).item()
         values = {
-            "keep": min(most, _pairs_per_owner(distinct)),
+            "keep": keep,
             "min_bases": plan.shortest,
             "min_share": 0.0 if either_way or levels.either_covered else 0.9 * levels.cover * least_core,
         }
+        if plan.scale > 1:  # the seeds of repeats would take most of the time
+            search = replace(search, most_partners=keep // 2)
         indexes = [spaced_seed_index(workspace, seed, plan.scale, plan.shortest) for seed in plan.seeds]
         found = [find_candidates(workspace, index, search, "seed_candidates", values, "length") for index in indexes]
         proposed += filter(None, found)
@@ -138,7 +141,7 @@ class _Deepening:
 
     def align(self, rows: slice) -> pl.DataFrame:
         waiting, hits = self._with_outlook(self.candidates.read(rows)), ALIGNMENT_COLUMNS.to_frame()
-        for deepest in (2, FIRST_CHOICES, 2 * FIRST_CHOICES, 8 * FIRST_CHOICES, MOST_PAIRS):
+        for deepest in ROUNDS:
             seeks_homolog = ~self._has(hits.filter(homolog=True), self.enough)
             seeks_distant = ~self._has(hits.filter(homolog=False), self.enough) & self.aligning.levels.distant
             # Past the first choices, a large family is aligned only where the seeds promise the kind that is missing.

@@ -74,9 +74,9 @@ def seed_plan(workspace: Workspace) -> SeedPlan:
     searched = 2.0 ** np.floor(np.log2(max(distinct.total((CORE_LENGTH - EDGE).clip(1)), 1)))
     lengths = np.arange(1000)
     shortest = int(np.argmax(BLASTN.nats(BLASTN.match * lengths) >= significant_nats(lengths, searched)))
-    # A seed then matches by chance less than once in two, however large the task.
-    weight = int(np.clip(np.ceil(np.log2(4 * bases) / 2), 10, 20))
     small, identity = bases <= switches.two_seed_bases, max(criteria.homolog_id, 60) / 100
+    # A seed then matches by chance less than once in two, however large the task; a small one can afford once.
+    weight = int(np.clip(np.ceil(np.log2(bases * (2 if small else 4)) / 2), 10, 20))
     weight -= (identity < 0.75) + (identity < 0.7 and small)
     scale = 1
     if distinct.total(searchable := shortest <= CORE_LENGTH):

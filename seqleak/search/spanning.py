@@ -1,12 +1,13 @@
 """Enough pairs among all sequences to connect each family, without measuring all of its pairs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import polars as pl
 
+from seqleak.core.kinds import DISTANT, HOMOLOGY, Kind
 from seqleak.engine.components import merge_groups, single_groups
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
@@ -83,14 +84,15 @@ def _is_among(pairs: pl.DataFrame) -> pl.Expr:
     return _PAIR.is_in(pairs.select(_PAIR).to_series().implode())
 
 
-def spanning_homologs(workspace: Workspace, groups: Table, linked: pl.Expr) -> Table:
-    """The alignments that are `linked`, of pairs that join the given groups."""
+def spanning_homologs(workspace: Workspace, groups: Table, kinds: Collection[Kind]) -> Table:
+    """The alignments of pairs that join the given groups by a link of those kinds."""
+    linked = pl.col("homolog").is_in([kind is HOMOLOGY for kind in kinds])
     engine = workspace.engine
     if workspace.settings.aligner != "builtin":
         found = outside_alignments(workspace, Search(Selection(len(groups)), Selection(len(groups))))
         return engine.select(found, *found.columns, where=linked)
     with workspace.step("homolog families"):
-        aligning = aligner(workspace).either_way()
+        aligning = aligner(workspace).for_families(whatever_kind={HOMOLOGY, DISTANT} <= set(kinds))
         hits, _ = _connect(
             workspace,
             groups,
