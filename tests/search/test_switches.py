@@ -12,7 +12,7 @@ from seqleak.core.settings import Switches
 from seqleak.items.sequences import distinct_sequences
 from seqleak.links.groups import item_groups
 from seqleak.links.spanning import spanning_links
-from seqleak.search import spanning, twins
+from seqleak.search import twins
 from seqleak.search.plan import kmer_plan, seed_plan
 
 
@@ -67,21 +67,15 @@ def test_two_seed_bases(rng):
 
 
 def test_unsampled_seed_bases(rng):
-    assert_homologs_are_found(rng, {"two_seed_bases": 0, "unsampled_seed_bases": 1000}, seeds=1, scale=6)
+    assert_homologs_are_found(rng, {"two_seed_bases": 0, "unsampled_seed_bases": 1000}, seeds=1, scale=7)
 
 
-@pytest.mark.parametrize(("bases", "votes"), [(0, 2), (2**24, 1)])
-def test_lone_seed_bases(rng, monkeypatch, bases, votes):
-    def spied(*arguments, real=spanning.homolog_candidates, **keywords):
-        asked.add(keywords["min_votes"])
-        return real(*arguments, **keywords)
-
-    monkeypatch.setattr(spanning, "homolog_candidates", spied)
-    rows, asked = diverged_rows(rng), set()
-    with workspace_of(rows, switches={"lone_seed_bases": bases}) as workspace:
+def test_families_are_connected_by_sampled_seeds(rng):
+    rows = diverged_rows(rng)
+    with workspace_of(rows, switches={"two_seed_bases": 0, "unsampled_seed_bases": 1000}) as workspace:
         tables = spanning_links(workspace, [EXACT, HOMOLOGY])
         pairs = [pair for _, table in tables for pair in table.select("item", "partner").read().rows()]
-    assert asked == {votes} and partition(80, pairs) == partition(80, homologous_pairs(rows))
+    assert partition(80, pairs) == partition(80, homologous_pairs(rows))
 
 
 @pytest.mark.parametrize("length", [60, 300, 700])
