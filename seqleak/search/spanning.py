@@ -109,7 +109,7 @@ def spanning_translated(workspace: Workspace, groups: Table) -> Table:
     with workspace.step("protein families"):
         for seed in protein_plan(workspace).seeds:
             propose = partial(frame_candidates, workspace, seed, keep=KEEP)
-            hits, groups = _connect(workspace, groups, propose, frame_aligner(workspace).align)
+            hits, groups = _connect(workspace, groups, propose, frame_aligner(workspace).align, upward=True)
             found += hits
     return Table.concat(found)
 

@@ -61,18 +61,11 @@ def frame_candidates(workspace: Workspace, seed: ProteinSeed, search: Search, ke
     engine, index = workspace.engine, protein_seed_index(workspace, seed)
     if not (seeded := find_candidates(workspace, index, search, "frame_candidates", {"stretch": STRETCH}, "length")):
         return None
-    diagonals = engine.transform(partial(_promising, frame_aligner(workspace), search), seeded)
+    diagonals = engine.transform(frame_aligner(workspace).promising, seeded)
     best = engine.query("best_frames", {"keep": keep}, diagonals=diagonals)
     for used in (seeded, diagonals):
         used.discard()
     return best
-
-
-def _promising(aligner: FrameAligner, search: Search, seeded: pl.DataFrame) -> pl.DataFrame:
-    if search.groups is not None:  # a link joins two groups whichever way it is found, so one way is enough
-        upward = seeded["query"] < seeded["target"]
-        seeded = seeded.filter(upward.to_numpy() | ~search.queries.flags(seeded["target"].to_numpy()))
-    return aligner.promising(seeded)
 
 
 def find_translated(workspace: Workspace, search: Search) -> Table:
