@@ -48,11 +48,6 @@ def reading(name: object) -> Iterator[None]:
         raise InputError(f"{name} cannot be read: {cause_of(error)}") from error
 
 
-def blocks_for(columns: int) -> int:
-    """How many blocks to read at a time. Each column of a frame has a fixed cost, so wide tables take more."""
-    return min(8, 1 + columns // 256)
-
-
 def cause_of(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error).strip().partition("\n")[0][:300]
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from seqleak.dna.sequences import batch_bounds, offsets_of
-from seqleak.inputs.files import BLOCK, InputPath, blocks_for, reading
+from seqleak.inputs.files import BLOCK, InputPath, reading
 from seqleak.inputs.formats.arrow_types import to_frame
 from seqleak.inputs.table import Table
 
@@ -24,8 +24,8 @@ SHARD_BYTES = 32 << 20
 _LEAST_SHARDS = 8  # a smaller file is still spread over the cores
 
 
-def _rows_per_batch(size: float, rows: int, columns: int) -> int:
-    return max(1, min(_MAX_ROWS, int(BLOCK * blocks_for(columns) * rows / max(size, 1))))
+def _rows_per_batch(size: float, rows: int) -> int:
+    return max(1, min(_MAX_ROWS, int(BLOCK * rows / max(size, 1))))
 
 
 def open_parquet(path: InputPath) -> Table:
@@ -51,10 +51,10 @@ def _read_row_groups(path: InputPath, numbers: range, columns: Sequence[str]) ->
             return
         # The sizes in the metadata are those of encoded values, which are too small where values repeat.
         probe = next(batches(_PROBE_ROWS, filled[:1]))
-        most = _rows_per_batch(probe.nbytes, len(probe), len(columns))
+        most = _rows_per_batch(probe.nbytes, len(probe))
         for number in filled:
             group = file.metadata.row_group(number)
-            rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows, len(columns)))
+            rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows))
             yield from map(to_frame, batches(rows, [number]))
 
 
@@ -94,7 +94,7 @@ def open_dataset(dataset: Any) -> Table:
 
     def read(columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         for probe in islice(rows.iter(_PROBE_ROWS), 1):
-            for batch in rows.iter(_rows_per_batch(probe.nbytes, len(probe), len(columns))):
+            for batch in rows.iter(_rows_per_batch(probe.nbytes, len(probe))):
                 yield to_frame(batch.select(list(columns)))
 
     with reading("The dataset"):
@@ -102,15 +102,13 @@ def open_dataset(dataset: Any) -> Table:
 
 
 def _in_slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    return frame.iter_slices(_rows_per_batch(frame.estimated_size(), len(frame), frame.width))
+    return frame.iter_slices(_rows_per_batch(frame.estimated_size(), len(frame)))
 
 
 def _streamed(frame: pl.LazyFrame, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
     chosen = frame.select(pl.selectors.by_name(columns))
     probe = chosen.head(_PROBE_ROWS).collect()
-    yield from chosen.collect_batches(
-        chunk_size=_rows_per_batch(probe.estimated_size(), len(probe), len(columns)), lazy=True
-    )
+    yield from chosen.collect_batches(chunk_size=_rows_per_batch(probe.estimated_size(), len(probe)), lazy=True)
 
 
 def _spooled(stream: pa.RecordBatchReader) -> Table:

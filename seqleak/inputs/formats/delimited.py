@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from seqleak.core.errors import InputError
-from seqleak.inputs.files import BLOCK, InputPath, blocks_for, open_text, read_line
+from seqleak.inputs.files import BLOCK, InputPath, open_text, read_line
 from seqleak.inputs.formats.bed import NOT_DATA, bed_columns
 from seqleak.inputs.formats.header import Row, find_header, is_content, usual_width
 from seqleak.inputs.formats.lines import unquoted
@@ -106,7 +106,7 @@ def _read(
         for _ in range(skipped):
             read_line(file, path)
         line = skipped + 1
-        while text := file.read(BLOCK * blocks_for(len(columns))):
+        while text := file.read(BLOCK):
             parts = [text, read_line(file, path)]
             quotes, extra = sum(part.count('"') for part in parts if '"' in part), 0
             while quotes % 2 and extra < _LONGEST_QUOTE and (more := read_line(file, path)):  # a cell of several lines

@@ -25,7 +25,9 @@ class Labels:
         """Per item: whether it has this class."""
         if self._sets is None:
             return self.codes == class_index
-        return np.isin(self._sets, self._sets_of_class[class_index])
+        has_class = np.zeros(len(self._sets) + 1, bool)  # the last is for -1, no label
+        has_class[self._sets_of_class[class_index]] = True
+        return has_class[self._sets]
 
 
 @dataclass(frozen=True)
