@@ -117,6 +117,7 @@ def later_rules(monkeypatch):
     names = (*settings.RULE_SETS, "v98", "v99")
     monkeypatch.setattr(checks, "_as_first_released", lambda: revised)
     monkeypatch.setattr(checks, "RULE_SETS", names)
+    monkeypatch.setattr(settings, "RULE_SETS", names)
     monkeypatch.setitem(settings.CHOICES, "rules", names)
     all_checks.cache_clear()
     yield

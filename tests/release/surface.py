@@ -31,11 +31,12 @@ def flags(command):
 
 
 def defaults(kind):
-    """The default rule set is promised to be the newest, whatever that is called."""
+    """The default rule set is promised to be the newest, whatever that is called, and the default links all kinds."""
+    from seqleak.cleaning.plan import LINKS
     from seqleak.core.settings import RULE_SETS
 
     fields = [field for field in dataclasses.fields(kind) if field.default is not dataclasses.MISSING]
-    newest = {f"rules={RULE_SETS[-1]!r}": "rules=the newest"}
+    newest = {f"rules={RULE_SETS[-1]!r}": "rules=the newest", f"links={LINKS!r}": "links=all"}
     return [newest.get(pin := f"{field.name}={field.default!r}", pin) for field in fields]
 
 
