@@ -105,9 +105,9 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
     if DISTANT in kinds and can_link(workspace, DISTANT):
         columns["distant"] = _has(DISTANT)
     if task_items.width and TWIN in kinds:
-        tables += [
-            per_item(twin_items(workspace, kind).select("item"), present=name) for name, kind in _TWIN_COLUMNS.items()
-        ]
+        for name, kind in _TWIN_COLUMNS.items():
+            twins = engine.query("distinct_positions", listed=twin_items(workspace, kind).select(position="item"))
+            tables.append(per_item(twins.select(item="position"), present=name))
     if any(kind.method == "alignments" for kind in kinds) and (left_out := _not_aligned(workspace)):
         tables.append(per_item(left_out, present="not_aligned"))
         for name in columns.keys() & _ALIGNMENT_COLUMNS:

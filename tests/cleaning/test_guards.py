@@ -101,7 +101,7 @@ def test_options_that_make_no_sense_are_named(tmp_path, rows, options, word):
         ("twin,Exact", ("exact", "twins"), ["exact", "twin"]),
         ("window,reference", ("window", "reference"), ["window"]),
         ("contained,window", ("overlap",), ["window", "contained"]),
-        ("all", LINKS, ["exact", "near", "coords", "window", "contained", "homology", "twin"]),
+        ("all", LINKS, ["exact", "near", "coords", "window", "contained", "homology", "translated", "distant", "twin"]),
     ],
 )
 def test_links_are_asked_for_by_their_word_or_their_own_name(given, recorded, kinds):

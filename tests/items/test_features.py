@@ -73,7 +73,7 @@ def test_words_stop_at_ends_and_other_letters(rng, k):
 def test_keys_are_equal_exactly_when_the_counts_are(rng):
     rows = clean_rows(rng, 900, 0, 100, length=6)
     texts = [row["sequence"] for row in rows]
-    shuffle = [(text[0], *sorted(pairwise(text))) for text in texts]
+    shuffle = [min((one[0], *sorted(pairwise(one))) for one in (text, other_strand(text))) for text in texts]
     bases = [min("".join(sorted(text)), "".join(sorted(other_strand(text)))) for text in texts]
     with workspace_of(rows) as workspace:
         for key, kept in (("dinucleotide_key", shuffle), ("base_count_key", bases)):

@@ -99,5 +99,5 @@ def test_every_offset_bases(rng, monkeypatch, length):
     expected = {(i, j) for i, j in combinations(range(60), 2) if are_twins(rows[i]["sequence"], rows[j]["sequence"])}
     with workspace_of(rows, switches={"every_offset_bases": 0}) as workspace:
         item = distinct_sequences(workspace).table.read()["slot"]
-        found = {tuple(sorted((item[a], item[b]))) for a, b, _ in twins.positional_twins(workspace).read().rows()}
+        found = {tuple(sorted((item[a], item[b]))) for a, b, *_ in twins.positional_twins(workspace).read().rows()}
     assert min(used) >= 4 and len(expected) > 10 and found == expected

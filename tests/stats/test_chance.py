@@ -67,8 +67,8 @@ def test_balance_against_every_permutation():
         return np.abs(ones / 5 - (sizes - ones) / 7).sum()
 
     every = np.array([distance(np.bincount(cells[list(some)], minlength=5)) for some in combinations(range(12), 5)])
-    assert Balance(sizes, ones).value == approx(1 - distance(ones) / every.mean())
-    assert Balance(sizes, ones).p() == approx((every <= distance(ones) + 1e-9).mean(), abs=0.02)
+    assert Balance(sizes, ones, np.ones_like(sizes)).value == approx(1 - distance(ones) / every.mean())
+    assert Balance(sizes, ones, np.ones_like(sizes)).p() == approx((every <= distance(ones) + 1e-9).mean(), abs=0.02)
 
 
 @pytest.mark.parametrize("share", [0.5, 0.05])
@@ -76,7 +76,9 @@ def test_balance_of_many_items_has_the_spread_of_chance(share):
     random = np.random.default_rng(0)
     cells = np.unique(random.integers(0, 900, 1500), return_inverse=True)[1]
     labels = np.arange(1500) < share * 1500
-    drawn = [Balance(np.bincount(cells), np.bincount(cells, random.permutation(labels))) for _ in range(300)]
+    tables = (np.stack([np.bincount(cells), np.bincount(cells, random.permutation(labels))]) for _ in range(300))
+    alike = (np.unique(table.astype(int), axis=1, return_counts=True) for table in tables)
+    drawn = [Balance(*kinds, counts) for kinds, counts in alike]
     values = [balance.value for balance in drawn]
     assert np.mean(values) == approx(0, abs=0.005)
     assert drawn[0].value - drawn[0].interval()[0] == approx(1.96 * np.std(values), rel=0.2)
