@@ -27,6 +27,7 @@ ALIGNMENT_COLUMNS = pl.Schema(
         **dict.fromkeys(("query_start", "query_end", "target_start", "target_end"), pl.Int32()),
     }
 )
+BATCH_PAIRS = 1 << 14  # aligned together; a small batch takes nearly as long
 FLANK = 24  # bases on each side of a seed that are compared without gaps
 LEAD = 3  # more matches than mismatches that those must add to the seed, as they do for one chance seed in twenty
 # A stretch of few kinds of base, such as the remains of a poly-A tail, matches many by chance. It loses credit where
@@ -83,7 +84,7 @@ class Aligner:
         pairs = self._with_cores(candidates)
         unanchored = pl.col("anchor").is_null()
         pairs = pl.concat([self._near_seed(pairs.filter(~unanchored)), self._anchored(pairs.filter(unanchored))])
-        aligned = [self._aligned(some) for some in pairs.iter_slices(1 << 14)]
+        aligned = [self._aligned(some) for some in pairs.iter_slices(BATCH_PAIRS)]
         return pl.concat([ALIGNMENT_COLUMNS.to_frame(), *aligned])
 
     def _with_cores(self, pairs: pl.DataFrame) -> pl.DataFrame:

@@ -10,8 +10,8 @@ from seqleak.dna.scoring import Scoring
 from seqleak.dna.sequences import Sequences, batch_bounds, gather, offsets_of
 from seqleak.engine.store import Spans
 
-LEG = 512  # bases that are read and aligned at a time
-CHAIN_FROM = 4 * LEG  # an alignment that has come this far is followed along a chain of seeds
+LEG = 1024  # bases that are read and aligned at a time
+CHAIN_FROM = 2 * LEG  # an alignment that has come this far is followed along a chain of seeds
 LONGEST_CHAIN = 1 << 20  # bases
 BATCH_BASES = 1 << 21  # of legs, on each side
 

@@ -28,6 +28,7 @@ CRITERIA = ("homolog_id", "homolog_cov")
 CLOSE_MATCH = 0.3
 PAIRS = 4_000_000  # shared out among the owners, within the bounds below
 FEWEST_PAIRS, MOST_PAIRS = 24, 256
+SAMPLED_PARTNERS = 16  # per seed, at most, where seeds are sampled
 PART_PAIRS = 200_000  # aligned by one task
 ROUNDS = (2, 6, 32, MOST_PAIRS)  # the last of an owner's choices that each aligns
 FIRST_CHOICES = 6  # that are aligned whatever their seeds look like
@@ -71,14 +72,14 @@ def homolog_candidates(
             "min_share": 0.0 if either_way or levels.either_covered else 0.9 * levels.cover * least_core,
         }
         if plan.scale > 1:  # the seeds of repeats would take most of the time
-            search = replace(search, most_partners=keep // 2)
+            search = replace(search, most_partners=min(keep // 2, SAMPLED_PARTNERS))
         indexes = [spaced_seed_index(workspace, seed, plan.scale, plan.shortest) for seed in plan.seeds]
         found = [find_candidates(workspace, index, search, "seed_candidates", values, "length") for index in indexes]
         proposed += filter(None, found)
     if not any(proposed):
         return None
     candidates, owner, sequences = Table.concat(list(filter(None, proposed))), search.owner, len(distinct)
-    buckets = max(bucket_count(len(candidates), PART_PAIRS), min(engine.budget.threads, len(candidates) // 500))
+    buckets = max(bucket_count(len(candidates), PART_PAIRS), min(engine.budget.threads, len(candidates) // 20_000))
     by_owner = engine.by_bucket(
         lambda _, rows: _each_pair_once(rows),
         candidates,

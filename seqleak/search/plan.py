@@ -86,7 +86,7 @@ def seed_plan(workspace: Workspace) -> SeedPlan:
         for_task = min(seeds // SEEDS_PER_SEQUENCE, bases // switches.unsampled_seed_bases + 1)
         for_length = min(seeds // AMPLE_SEEDS, bases // 10**6 + 1)
         scale = int(np.clip(max(for_task, for_length), 1, 64))
-        weight += for_task >= 4  # with seeds to spare, a quarter of the chance hits is worth a sixth of the true ones
+        weight += scale >= 4  # with seeds to spare, a quarter of the chance hits is worth a sixth of the true ones
     patterns = HALF_PATTERNS[: 2 if small or identity < 0.75 else 1]
     return SeedPlan(tuple(spaced_seed(min(weight, 20), half) for half in patterns), scale, float(searched), shortest)
 

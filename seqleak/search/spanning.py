@@ -14,7 +14,7 @@ from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import distinct_sequences
 from seqleak.search.candidates import Search
-from seqleak.search.diagonals import ALIGNMENT_COLUMNS
+from seqleak.search.diagonals import ALIGNMENT_COLUMNS, BATCH_PAIRS
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
 from seqleak.search.plan import kmer_plan
@@ -99,6 +99,7 @@ def spanning_homologs(workspace: Workspace, groups: Table, kinds: Collection[Kin
             lambda search: homolog_candidates(workspace, replace(search, most_partners=KEEP), KEEP, either_way=True),
             lambda pairs: aligning.align(pairs).filter(linked),
             upward=True,
+            rows=BATCH_PAIRS,
         )
     return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
 
@@ -121,15 +122,16 @@ def _connect(
     confirm: Callable[[pl.DataFrame], pl.DataFrame],
     symmetric: bool = False,
     upward: bool = False,
+    rows: int | None = None,
     rounds: int = ROUNDS,
 ) -> tuple[list[Table], Table]:
     """Boruvka's rounds: only pairs between different groups are confirmed, each sequence's likeliest first.
 
     A `symmetric` confirmation looks at both directions at once. With `upward`, the first round proposes each pair only
-    from its lower sequence.
+    from its lower sequence. A task confirms `rows` pairs.
     """
     engine, confirmed = workspace.engine, []
-    rows = distinct_sequences(workspace).pair_rows(PAIR_BASES)
+    rows = rows or distinct_sequences(workspace).pair_rows(PAIR_BASES)
     everything = Selection(len(groups))
     # A search of all against all that is symmetric or upward needs only half of the hits, which saves as much.
     queries: Selection | None = everything if symmetric or upward else _outside_giant(workspace, everything, groups)

@@ -81,8 +81,8 @@ def test_flagged_bases_earn_nothing(workspace, rng, flag):
 
 
 def test_nothing_to_align(workspace, rng):
-    assert align(workspace, [], batches([random_dna(rng, 50)])).shape == (0, 7)
-    assert align(workspace, batches([random_dna(rng, 50)]), batches(["NNNN"])).shape == (0, 7)
+    assert align(workspace, [], batches([random_dna(rng, 50)])).shape == (0, 10)
+    assert align(workspace, batches([random_dna(rng, 50)]), batches(["NNNN"])).shape == (0, 10)
     for length in (5, 17, 18):
         short = random_dna(rng, length)
         assert len(align(workspace, batches([short]), batches([short]))) == (length == 18)
