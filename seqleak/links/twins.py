@@ -73,7 +73,18 @@ def twin_items(workspace: Workspace, kind: str) -> Table:
 
 @table
 def _twin_items(workspace: Workspace, pairs: Table) -> Table:
-    return workspace.engine.query("twin_items", twins=pairs, occurrences=_labelled_occurrences(workspace))
+    """Before v3.0, pairs on opposite strands count only where their labels show that one was made from the other.
+
+    Otherwise they are relatives, such as inverted repeats, and to call those twins is a wider definition.
+    """
+    engine = workspace.engine
+    twins = engine.query("twin_items", twins=pairs, occurrences=_labelled_occurrences(workspace))
+    if workspace.settings.since("v3.0"):
+        return twins
+    inverted = engine.select(twins, *twins.columns, where=pl.col("reverse"))
+    if not inverted or _agreement_of(workspace, inverted).direction == "flip":
+        return twins
+    return engine.select(twins, *twins.columns, where=~pl.col("reverse"))
 
 
 def twins_across(workspace: Workspace, across: Crossing, kind: str) -> Table:
@@ -88,9 +99,11 @@ def twins_across(workspace: Workspace, across: Crossing, kind: str) -> Table:
 @table_by(*CRITERIA)
 def twin_agreement(workspace: Workspace, kind: str) -> Agreement:
     """Over all labelled pairs of the task. Copies of a sequence with the same label count once."""
-    pairs, agreeing, independent = workspace.engine.fetch("twin_agreement", twin_items=twin_items(workspace, kind)).row(
-        0
-    )
+    return _agreement_of(workspace, twin_items(workspace, kind))
+
+
+def _agreement_of(workspace: Workspace, twins: Table) -> Agreement:
+    pairs, agreeing, independent = workspace.engine.fetch("twin_agreement", twin_items=twins).row(0)
     shares = class_shares(workspace, pl.col("known"))
     return agreement(workspace, pairs, agreeing, independent, float(shares @ shares))
 

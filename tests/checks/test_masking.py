@@ -205,3 +205,12 @@ def test_twins_count_on_the_other_strand_and_in_other_padding(rng, name):
     for i in range(60, 90):  # copies are not twins
         rows[TEST + i]["sequence"] = other_strand(rows[i]["sequence"])
     assert check(name, rows)["value"] == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(("rules", "flipped", "share"), [("v2.0", 1, 0.4), ("v2.0", 0, 0), ("v3.0", 0, 0.4)])
+def test_earlier_rule_sets_count_the_other_strand_when_labels_differ(rng, rules, flipped, share):
+    rows = clean_rows(rng)
+    for i in range(60):
+        patched = rows[i]["sequence"][:105] + random_dna(rng, 15)
+        rows[TEST + i].update(sequence=other_strand(patched), label=rows[i]["label"] ^ flipped)
+    assert check("construction.segment", rows, rules=rules)["value"] == pytest.approx(share)

@@ -29,3 +29,9 @@ def test_a_sequence_that_does_not_fit_its_interval_is_no_objection(rng):
     genomes = {split: random_dna(rng, 9000) for split in ("train", "test")}
     rows = [window(rng, genomes[split], 300 * i, split, end=300 * i + 50) for split in genomes for i in range(20)]
     assert check("overlap.windows", rows)["value"] == 1
+
+
+def test_a_few_shared_bases_need_not_agree(rng):
+    starts = {"train": 0, "test": 95}
+    rows = [window(rng, random_dna(rng, 6000), 300 * i + starts[split], split) for split in starts for i in range(19)]
+    assert check("overlap.windows", rows)["value"] == 1
