@@ -62,14 +62,14 @@ def follow(queries: Flanks, targets: Flanks, scoring: Scoring, long_gaps: bool =
             chosen = np.flatnonzero(chained == kind)
             for part in batch_bounds(reach[chosen].max(axis=1), BATCH_BASES):
                 some = chosen[part]
-                sides = [
+                ours, theirs = [
                     flanks[going[some]].part(counts[going[some], side], reach[some, side]).read()
                     for side, flanks in enumerate((queries, targets))
                 ]
                 if kind:
-                    gained[some], whole[some] = _along_chains(*sides, scoring)
+                    gained[some], whole[some] = _along_chains(ours, theirs, scoring)
                 else:
-                    gained[some] = extend(*sides, scoring, long_gaps)
+                    gained[some] = extend(ours, theirs, scoring, long_gaps)
         counts[going] += gained
         trust[going] = np.where(whole, trust[going] + gained[:, 0], trust[going] // 4)
         missed[going] = ~whole
@@ -80,21 +80,19 @@ def follow(queries: Flanks, targets: Flanks, scoring: Scoring, long_gaps: bool =
 
 def _along_chains(queries: Sequences, targets: Sequences, scoring: Scoring) -> tuple[np.ndarray, np.ndarray]:
     """The counts of the legs that hold, and whether those reach the last seed that there was room for."""
-    chains = [
-        np.array(chain_seeds(*(side[pair : pair + 1].codes.tobytes() for side in (queries, targets)), LEG))
+    chains: list[np.ndarray] = [
+        np.array(chain_seeds(queries[pair : pair + 1].codes.tobytes(), targets[pair : pair + 1].codes.tobytes(), LEG))
         for pair in range(len(queries))
     ]
     starts = np.concatenate([chain[:-1] for chain in chains])
     lengths = np.concatenate([np.diff(chain, axis=0) for chain in chains])
     sizes = np.array([len(chain) - 1 for chain in chains])
     pair, first_leg = np.repeat(np.arange(len(chains)), sizes), offsets_of(sizes)
-    legs = extend(
-        *(
-            gather(side.raw, side.starts[pair] + starts[:, column], lengths[:, column])
-            for column, side in enumerate((queries, targets))
-        ),
-        scoring,
+    ours, theirs = (
+        gather(side.raw, side.starts[pair] + starts[:, column], lengths[:, column])
+        for column, side in enumerate((queries, targets))
     )
+    legs = extend(ours, theirs, scoring)
     misses = offsets_of((legs[:, :2] != lengths).any(axis=1))
     taken = misses[:-1] == misses[first_leg[pair]]
     counts = np.zeros((len(chains), 5), np.int64)

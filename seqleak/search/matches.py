@@ -171,8 +171,9 @@ class Matcher:
         for k, short in ((self.plan.k, False), (self.plan.short_k, True)):
             with_k = left & (queries["short"] == short).to_numpy()
             for sampled in np.unique(scale[with_k]).tolist():
-                sides = [side.filter(with_k & (scale == sampled)) for side in (queries, targets)]
-                for forward, backward in self._alike(*sides, k, sampled) if sampled else self._lopsided(*sides, k):
+                ours, theirs = (side.filter(with_k & (scale == sampled)) for side in (queries, targets))
+                batches = self._alike(ours, theirs, k, sampled) if sampled else self._lopsided(ours, theirs, k)
+                for forward, backward in batches:
                     measured.append(forward)
                     if mirrored:
                         measured.append(backward.filter(self._sides(backward)[0]["short"] == short))
