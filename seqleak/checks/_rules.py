@@ -1,8 +1,8 @@
 """The finding of a check that fits a rule on train and scores it on test."""
 
 import heapq
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from seqleak.items.table import items
 from seqleak.rules import measures
 from seqleak.rules.fits import Fit
 from seqleak.rules.measures import Measured
-from seqleak.rules.one_feature import fit_features
-from seqleak.rules.problems import Problem, problems
+from seqleak.rules.one_feature import fit_features, screen_features
+from seqleak.rules.problems import Problem, Screen, problems
 from seqleak.rules.scoring import chance_value, metric_value, task_metric
+from seqleak.rules.targets import target_names
 from seqleak.stats.chance import ALPHA
 
 _TESTED_LABELS = 16  # of a multi-label task, those with the best cross-validated rules
@@ -34,6 +35,8 @@ class Method:
     gated: bool = True  # whether a level counts only when cross-validation reaches it too
     unsigned: bool = False  # whether a rule that is reliably wrong counts too
     auroc_limit: Callable[[Problem], str] = lambda problem: FAIL  # the worst status that the AUROC may give
+    screen: Screen | None = None  # picks among very many labels
+    features: Collection[np.ndarray] | None = None  # with these, each of several targets is judged too
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ def feature_finding(
         lambda problem: fit_features(problem, features, meanings or {}),
         nothing,
         regression=measures.measure_spearman if workspace.settings.v2 else None,
+        screen=lambda train: screen_features(workspace, train, features),
+        features=features.values(),
     )
     return rule_finding(workspace, levels, method)
 
@@ -76,17 +81,21 @@ def feature_finding(
 def rule_finding(workspace: Workspace, levels: Levels, method: Method) -> Finding:
     task_items = items(workspace)
     tries = len(task_items.labels.classes) if task_items.labels.kind == "multilabel" else 1
-    options = filter(None, map(method.learn, problems(workspace, method.regression is not None)))
+    tries += 0 if method.features is None else len(target_names(workspace))
+    options = filter(
+        None, map(method.learn, problems(workspace, method.regression is not None, method.screen, method.features))
+    )
     chosen = (_select(fits, levels, method) for fits in options)
     if method.gated and not task_items.within_test:
         chosen = (
             option for option in heapq.nlargest(_TESTED_LABELS, chosen, lambda option: _promise(option[0], levels))
         )
         tries = min(tries, _TESTED_LABELS)
-    outcomes = (_judge(fit, candidates, levels, method, tries) for fit, candidates in chosen)
+    outcomes = [_judge(fit, candidates, levels, method, tries) for fit, candidates in chosen]
     worst = max(outcomes, key=lambda one: (SEVERITY[one.verdict.status], one.measured.value), default=None)
     if worst is not None:
-        return _finding(worst, method)
+        rules = tuple(_rule(one, method) for one in outcomes if one.fit.problem.label is None)
+        return replace(_finding(worst, method), rules=rules)
     name, unit = ("correlation", CORRELATION.name) if task_items.labels.kind == "regression" else ("MCC", None)
     n = task_items.count(split=TEST, known=True)
     return Finding(PASS, method.nothing, f"test {name} of {method.subject}", 0.0, (0.0, 0.0), n, unit=unit)
@@ -200,7 +209,6 @@ def _finding(outcome: Outcome, method: Method) -> Finding:
         ci=measured.interval(),
         n=len(problem.test_truth),
         evidence={key: value for key, value in evidence.items() if value is not None},
-        rules=(_rule(outcome, method),) if problem.label is None else (),
         unit=CORRELATION.name if problem.regression else None,
     )
 

@@ -13,7 +13,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.sample import rule_sample
 from seqleak.items.table import items
 from seqleak.links.folds import folds
-from seqleak.rules import plots
+from seqleak.rules import plots, screens
 from seqleak.rules.fits import NO_FOLD, Answers, Fit
 from seqleak.rules.problems import Problem
 
@@ -108,6 +108,17 @@ class Memory:
         largest = np.argsort(-sizes, kind="stable")[: min(_PLOTTED, np.count_nonzero(sizes))]
         flags = {name(self.categories.values[int(number)]): members == number for number in largest}
         return {"plot": plots.bars(problem, self.categories.noun, flags)} if flags else {}
+
+
+def screen_categories(workspace: Workspace, train: np.ndarray, categories: Categories) -> np.ndarray:
+    from scipy.sparse import csr_array
+
+    numbers = train[: screens.ITEMS]
+    members = categories.members[numbers]
+    rows, elements = np.nonzero(members >= 0)
+    seen, columns = np.unique(members[rows, elements], return_inverse=True)
+    table = csr_array((np.ones(len(rows)), (rows, columns)), (len(numbers), len(seen) + 1))
+    return screens.by_all_features(workspace, numbers, table)
 
 
 def fit_categories(problem: Problem, name: str, categories: Categories, by_majority: bool) -> list[Fit]:

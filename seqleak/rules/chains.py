@@ -8,11 +8,12 @@ import numpy as np
 
 from seqleak.dna.composition import count_per_sequence, word_codes
 from seqleak.dna.sequences import batch_bounds
+from seqleak.engine.workspace import Workspace
 from seqleak.items.reading import BATCH_BASES
 from seqleak.items.regions import element_lengths
 from seqleak.items.sample import rule_sample
 from seqleak.items.table import sequence_items
-from seqleak.rules import plots
+from seqleak.rules import plots, screens
 from seqleak.rules.fits import NO_FOLD, Answers, Fit
 from seqleak.rules.problems import Problem
 
@@ -38,7 +39,7 @@ class Chains:
 
         largest = float(np.abs(self.gains).max())
         order = np.argsort(numbers)
-        parts = zip(*_with_words(self.problem, numbers[order], classify), strict=True)
+        parts = zip(*_with_words(self.problem.workspace, numbers[order], classify, len(self.priors)), strict=True)
         predicted, score = (np.concatenate(part)[np.argsort(order)] for part in parts)
         return Answers(predicted, score if self.problem.binary else None)
 
@@ -53,10 +54,20 @@ class Chains:
         return {"plot": plots.bars(problem, "class predicted from 4-mers", called)}
 
 
+def _sample_size(workspace: Workspace) -> int:
+    lengths = element_lengths(workspace)
+    length = int((lengths["length"] * lengths["count"]).sum()) / len(sequence_items(workspace))
+    return int(np.clip(_SAMPLE_BASES / max(length, 1), _MIN_ITEMS, _MAX_ITEMS))
+
+
+def screen_chains(workspace: Workspace, train: np.ndarray) -> np.ndarray:
+    numbers = np.sort(train[: min(screens.ITEMS, _sample_size(workspace))])
+    shares = _with_words(workspace, numbers, lambda _, words: words / np.maximum(words.sum(1, keepdims=True), 1))
+    return screens.by_all_features(workspace, numbers, WORDS * np.concatenate(list(shares)))
+
+
 def fit_chains(problem: Problem) -> list[Fit]:
-    lengths = element_lengths(problem.workspace)
-    length = int((lengths["length"] * lengths["count"]).sum()) / len(sequence_items(problem.workspace))
-    size = int(np.clip(_SAMPLE_BASES / max(length, 1), _MIN_ITEMS, _MAX_ITEMS))
+    size = _sample_size(problem.workspace)
     sample = problem.sample(max(size, _ITEMS_PER_CLASS * len(problem.classes)))
     total = _class_words(sample, sample.train)
 
@@ -81,22 +92,23 @@ def _class_words(problem: Problem, numbers: np.ndarray) -> np.ndarray:
         classes, firsts = np.unique(problem.target[some], return_index=True)
         return classes, np.add.reduceat(words, firsts)
 
+    by_class = numbers[np.lexsort((numbers, problem.target[numbers]))]
     counts = np.zeros((len(problem.classes), WORDS), np.int64)
-    for classes, words in _with_words(problem, numbers[np.lexsort((numbers, problem.target[numbers]))], add_up):
+    for classes, words in _with_words(problem.workspace, by_class, add_up, len(problem.classes)):
         counts[classes] += words
     return counts
 
 
 def _with_words(
-    problem: Problem, numbers: np.ndarray, function: Callable[[np.ndarray, np.ndarray], Result]
+    workspace: Workspace, numbers: np.ndarray, function: Callable[[np.ndarray, np.ndarray], Result], classes: int = 2
 ) -> Iterator[Result]:
     """Apply a function to (item numbers, their 4-mer counts over all elements) in bounded batches."""
-    sample = rule_sample(problem.workspace)
+    sample = rule_sample(workspace)
 
     def run(part: slice) -> Result:
         batches = (spans[numbers[part]].read() for spans in sample.spans)
         counts = [count_per_sequence(batch, word_codes(batch, 4), WORDS + 1) for batch in batches]
         return function(numbers[part], sum(counts[1:], counts[0])[:, :WORDS])
 
-    costs = sample.lengths[numbers].sum(1) + WORDS + len(problem.classes) // 4
-    return problem.workspace.engine.executor.map(run, batch_bounds(costs, BATCH_BASES))
+    costs = sample.lengths[numbers].sum(1) + WORDS + classes // 4
+    return workspace.engine.executor.map(run, batch_bounds(costs, BATCH_BASES))

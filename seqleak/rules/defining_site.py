@@ -9,7 +9,7 @@ from seqleak.engine.workspace import Workspace, table
 from seqleak.items.regions import fixed_regions
 from seqleak.items.table import items
 from seqleak.rules.problems import Problem, problems
-from seqleak.rules.sites import Site, SiteMatrix, class_groups
+from seqleak.rules.sites import Site, SiteMatrix, class_groups, screen_sites
 from seqleak.stats.chance import ALPHA, hypergeometric_p
 from seqleak.stats.ratios import ratio_or_zero
 
@@ -45,8 +45,9 @@ def defining_sites(
 ) -> dict[str | None, DefiningSite]:
     """Keyed by the label of each problem that has such a site."""
     levels = {"site_min": site_min, "warn": warn, "fail": fail}
-    fixed_regions(workspace)
-    return {problem.label: site for problem in problems(workspace) if (site := _find(problem, levels))}
+    regions = fixed_regions(workspace)
+    tried = problems(workspace, screen=lambda train: screen_sites(workspace, train, regions))
+    return {problem.label: site for problem in tried if (site := _find(problem, levels))}
 
 
 def _find(problem: Problem, levels: Levels) -> DefiningSite | None:

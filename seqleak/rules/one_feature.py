@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from seqleak.rules import plots
+from seqleak.engine.workspace import Workspace
+from seqleak.rules import plots, screens
 from seqleak.rules.fits import Answers, Fit, class_table, cut_scores, outside
 from seqleak.rules.problems import Problem
 from seqleak.stats.ratios import ratio_or_zero
@@ -62,6 +63,11 @@ def fit_features(problem: Problem, features: Mapping[str, np.ndarray], meanings:
         for name, values in features.items()
         if values.min() < values.max() and np.ptp(values[problem.train]) > 0
     ]
+
+
+def screen_features(workspace: Workspace, train: np.ndarray, features: Mapping[str, np.ndarray]) -> np.ndarray:
+    numbers = train[: screens.ITEMS]
+    return screens.by_best_flag(workspace, numbers, screens.cuts_of(features.values(), numbers))
 
 
 def _fit_feature(problem: Problem, name: str, meaning: str, values: np.ndarray) -> Fit:

@@ -1,8 +1,9 @@
 """What a rule has to predict, and from which items it may learn. Items go by their position in the rule sample."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from seqleak.engine.workspace import Workspace, table
 from seqleak.items.sample import class_quotas, rule_sample, training_seed
 from seqleak.items.table import items
 from seqleak.links.folds import folds
+from seqleak.rules.targets import promising_targets
 
 _LABELS_AT_FULL_SIZE = 4  # more labels than this share one budget of sampled items
 _MIN_SAMPLE = 2000
+MOST_UNSCREENED, SCREENED_LABELS = 64, 16  # of more labels than the first, only the most promising get a rule
+Screen = Callable[[np.ndarray], np.ndarray]  # from the training items, in a random order, to each label's promise
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +31,7 @@ class Problem:
     target: np.ndarray  # per item, its class code or value
     train: np.ndarray  # numbers of the labelled fitted items, in an order that their content decides
     weights: np.ndarray  # per class, how many items each one in `train` stands for
-    label: str | None = None  # multi-label only
+    label: str | None = None  # which one, of several labels or targets
     is_subsample: bool = False
 
     @property
@@ -63,7 +67,8 @@ class Problem:
     @property
     def scored(self) -> np.ndarray:
         """Per test item: whether it has a label."""
-        return _test_items(self.workspace)[1]
+        labelled = _test_items(self.workspace)[1]
+        return labelled & ~np.isnan(self.target[self.test]) if self.regression else labelled
 
     @cached_property
     def test_truth(self) -> np.ndarray:
@@ -76,7 +81,7 @@ class Problem:
 
     def sample(self, size: int) -> "Problem":
         """The same problem on about `size` training items. Small classes get more than their share, at less weight."""
-        if self.label is not None:
+        if self.label is not None and not self.regression:
             shared = size * _LABELS_AT_FULL_SIZE // len(items(self.workspace).labels.classes)
             size = min(size, max(shared, _MIN_SAMPLE))
         if len(self.train) <= size:
@@ -91,8 +96,16 @@ class Problem:
         return replace(self, train=self.train[kept], weights=weights, is_subsample=True)
 
 
-def problems(workspace: Workspace, regression: bool = False) -> Iterator[Problem]:
-    """Each problem that has something to learn and to test. Raises Skip when there is none."""
+def problems(
+    workspace: Workspace,
+    regression: bool = False,
+    screen: Screen | None = None,
+    features: Iterable[np.ndarray] | None = None,
+) -> Iterator[Problem]:
+    """Each problem that has something to learn and to test. Raises Skip when there is none.
+
+    With `features`, several columns of measurements are also taken one by one.
+    """
     sample = rule_sample(workspace)
     labels = sample.labels
     if labels.kind == "none":
@@ -103,23 +116,35 @@ def problems(workspace: Workspace, regression: bool = False) -> Iterator[Problem
         raise Skip("The labels are measurements, and this check needs classes.")
     train = _training_order(workspace)
     candidates: Iterator[Problem]
+    most = None
     if labels.kind == "multilabel":
-        candidates = (
-            Problem(workspace, (f"not {name}", name), labels.membership(code).view(np.int8), train, np.ones(2), name)
-            for code, name in enumerate(labels.classes)
-        )
+        codes = np.arange(len(labels.classes))
+        if screen and len(codes) > MOST_UNSCREENED and len(train):
+            codes, most = np.argsort(-screen(train), kind="stable"), SCREENED_LABELS
+        candidates = (_one_label(workspace, code, train) for code in codes)
     else:
         target = labels.codes if labels.values is None else labels.values
-        candidates = iter([Problem(workspace, labels.classes, target, train, sample.class_weights)])
+        whole = Problem(workspace, labels.classes, target, train, sample.class_weights)
+        singles = {} if features is None else promising_targets(workspace, train, features)
+        candidates = iter([whole, *(_one_target(whole, name, values) for name, values in singles.items())])
     learnable = False
-    for problem in candidates:
-        if _varies(problem.truth) and _varies(problem.test_truth):
-            learnable = True
-            yield problem
+    for problem in islice((one for one in candidates if _varies(one.truth) and _varies(one.test_truth)), most):
+        learnable = True
+        yield problem
     if not learnable:
         raise Skip(
             "A rule needs labels that differ, both among the items that it learns from and among the test items."
         )
+
+
+def _one_label(workspace: Workspace, code: int, train: np.ndarray) -> Problem:
+    labels = rule_sample(workspace).labels
+    name = labels.classes[code]
+    return Problem(workspace, (f"not {name}", name), labels.membership(code).view(np.int8), train, np.ones(2), name)
+
+
+def _one_target(whole: Problem, name: str, values: np.ndarray) -> Problem:
+    return replace(whole, target=values, train=whole.train[~np.isnan(values[whole.train])], label=name)
 
 
 def _varies(values: np.ndarray) -> bool:

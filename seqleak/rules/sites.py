@@ -11,6 +11,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.reading import BATCH_BASES
 from seqleak.items.regions import NO_BASE, Region
 from seqleak.items.sample import rule_sample
+from seqleak.rules import screens
 from seqleak.rules.problems import Problem
 
 WORDS = ["".join(word) for k in (1, 2, 3) for word in product("ACGT", repeat=k)]
@@ -78,6 +79,13 @@ class SiteMatrix:
                 break
             place -= region.width
         return Site(WORDS[word], region.part(place, len(WORDS[word])))
+
+
+def screen_sites(workspace: Workspace, train: np.ndarray, regions: list[Region]) -> np.ndarray:
+    """By single bases: a label that goes with a word goes with its letters too."""
+    numbers = train[: min(screens.ITEMS, _SAMPLE_BASES // 2 // sum(region.width for region in regions))]
+    bases = np.hstack([region.read(rule_sample(workspace), numbers) for region in regions])
+    return screens.by_best_flag(workspace, numbers, np.hstack([bases == base for base in range(NO_BASE)]))
 
 
 def class_groups(problem: Problem, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ What to do: Trim the constant segments from every item, and report scores within
 """
 
 from dataclasses import replace
+from functools import cache
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels
@@ -18,7 +19,7 @@ from seqleak.core.thresholds import COUNT, MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.libraries import find_libraries
 from seqleak.items.sample import rule_sample
-from seqleak.rules.categories import Categories, fit_categories
+from seqleak.rules.categories import Categories, fit_categories, screen_categories
 from seqleak.rules.fits import Fit
 from seqleak.rules.measures import measure_explained
 from seqleak.rules.problems import Problem
@@ -41,16 +42,26 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     rule = f"Constant segments divide the items into {count} libraries, and the library alone"
     table = libraries.library.select(category="library")
 
+    @cache
+    def categories() -> Categories:
+        return Categories.of(workspace, table, "library", rule, lambda number: f"library {number + 1}")
+
     def learn(problem: Problem) -> list[Fit]:
         if table.take(rule_sample(workspace).numbers[problem.train]).n_unique() < 2:
             return []
-        categories = Categories.of(workspace, table, "library", rule, lambda number: f"library {number + 1}")
-        return fit_categories(problem, "library", categories, by_majority=False)
+        return fit_categories(problem, "library", categories(), by_majority=False)
 
     nothing = f"No constant segment lies at one place in {levels['min_df']:.0%} of the sequences."
     if libraries.segments:
         nothing = "All training items carry the same constant segments, so those say nothing about the label."
-    method = Method("the item's library", learn, nothing, measure_explained, gated=False)
+    method = Method(
+        "the item's library",
+        learn,
+        nothing,
+        measure_explained,
+        gated=False,
+        screen=lambda train: screen_categories(workspace, train, categories()),
+    )
     finding = rule_finding(workspace, levels, method)
     backbones = [
         {

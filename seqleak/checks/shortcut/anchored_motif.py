@@ -17,6 +17,7 @@ from seqleak.core.thresholds import BASES, MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.regions import anchored_regions
 from seqleak.rules.motifs import fit_motifs
+from seqleak.rules.sites import screen_sites
 
 SINCE = "v1.2.1"
 UNIT = MCC
@@ -35,5 +36,6 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         "a table of up to four sites near the ends or the anchor",
         lambda problem: fit_motifs(problem, regions),
         auroc_limit=lambda problem: WARN,
+        screen=lambda train: screen_sites(workspace, train, regions),
     )
     return rule_finding(workspace, levels, method)

@@ -19,7 +19,7 @@ from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.reading import is_informative
 from seqleak.items.table import items
-from seqleak.rules.categories import Categories, fit_categories
+from seqleak.rules.categories import Categories, fit_categories, screen_categories
 from seqleak.rules.measures import measure_correlation
 
 SINCE = "v2.0"
@@ -39,6 +39,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         lambda problem: fit_categories(problem, "label_counts", sequences, by_majority=False),
         regression=lambda truth, answers: measure_correlation(truth, answers, unsigned=not task_items.within_test),
         gated=False,
+        screen=lambda train: screen_categories(workspace, train, sequences),
         unsigned=True,
     )
     return rule_finding(workspace, levels, method)

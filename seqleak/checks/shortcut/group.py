@@ -16,7 +16,7 @@ from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
-from seqleak.rules.categories import Categories, fit_categories
+from seqleak.rules.categories import Categories, fit_categories, screen_categories
 from seqleak.rules.measures import measure_correlation
 
 SINCE = "v2.0"
@@ -42,6 +42,7 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         lambda problem: fit_categories(problem, "majority", groups, by_majority=True),
         regression=lambda truth, answers: measure_correlation(truth, answers, unsigned=False),
         gated=False,
+        screen=lambda train: screen_categories(workspace, train, groups),
     )
     return rule_finding(workspace, levels, method)
 

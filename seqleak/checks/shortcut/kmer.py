@@ -13,7 +13,7 @@ from seqleak.checks._rules import Method, rule_finding
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.rules.chains import fit_chains
+from seqleak.rules.chains import fit_chains, screen_chains
 
 SINCE = "v1.2.1"
 UNIT = MCC
@@ -21,4 +21,7 @@ THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": SHARE(0.2)}
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    return rule_finding(workspace, levels, Method("an order-3 Markov chain per class", fit_chains))
+    method = Method(
+        "an order-3 Markov chain per class", fit_chains, screen=lambda train: screen_chains(workspace, train)
+    )
+    return rule_finding(workspace, levels, method)

@@ -19,6 +19,7 @@ from seqleak.items.regions import fixed_regions
 from seqleak.rules.defining_site import defining_sites
 from seqleak.rules.motifs import fit_motifs
 from seqleak.rules.problems import Problem
+from seqleak.rules.sites import screen_sites
 
 SINCE = "v1.2.1"
 UNIT = MCC
@@ -37,5 +38,6 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         "a table of up to four sites at fixed positions",
         lambda problem: fit_motifs(problem, regions),
         auroc_limit=auroc_limit,
+        screen=lambda train: screen_sites(workspace, train, regions),
     )
     return rule_finding(workspace, levels, method)

@@ -22,7 +22,9 @@ class LabelColumns:
     def note(self, count: int) -> str:
         return {
             "classes": f"Each of the {count:,} label columns is a class, which an item has where it holds 1.",
-            "mean": f"The label is the mean of {count:,} columns of measurements. Name one to audit it by itself.",
+            "mean": f"The label is the mean of {count:,} columns of measurements. Rules on one feature, such as "
+            "length, also try each column. The lookup and the group, pair and library rules see only the mean, and can "
+            "miss what holds for one column: name that one alone.",
             "values": f"Each value of each of the {count:,} label columns is a class.",
         }[self.reading]
 
@@ -60,6 +62,11 @@ def read_label_columns(sample: pl.DataFrame, columns: Sequence[str], task_type: 
     return LabelColumns(
         "mean" if task_type == "auto" and is_word.sum() * 10 < is_word.size / len(columns) else "values"
     )
+
+
+def measurements(frame: pl.DataFrame, columns: Sequence[str], decimal_commas: bool) -> np.ndarray:
+    values = _numbers(frame, columns, decimal_commas)[0]
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _are_bits(values: np.ndarray) -> np.ndarray:

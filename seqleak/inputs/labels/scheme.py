@@ -21,13 +21,13 @@ class Labels:
     _sets: np.ndarray | None = field(default=None, repr=False)
     _sets_of_class: tuple[np.ndarray, ...] = field(default=(), repr=False)
 
-    def membership(self, class_index: int) -> np.ndarray:
-        """Per item: whether it has this class."""
+    def membership(self, class_index: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Per item, or for some of them: whether it has this class."""
         if self._sets is None:
-            return self.codes == class_index
+            return self.codes[among] == class_index
         has_class = np.zeros(len(self._sets) + 1, bool)  # the last is for -1, no label
         has_class[self._sets_of_class[class_index]] = True
-        return has_class[self._sets]
+        return has_class[self._sets[among]]
 
 
 @dataclass(frozen=True)
