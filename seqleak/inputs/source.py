@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from seqleak.core.errors import InputError
@@ -12,8 +13,9 @@ from seqleak.inputs.columns import intervals
 from seqleak.inputs.columns.roles import Roles
 from seqleak.inputs.columns.where import Condition
 from seqleak.inputs.folds import Folds
-from seqleak.inputs.labels.columns import LabelColumns
-from seqleak.inputs.names import EVAL, listed
+from seqleak.inputs.formats.vcf import structural_ends
+from seqleak.inputs.labels.columns import LabelColumns, measurements
+from seqleak.inputs.names import EVAL, listed, plain_name
 from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.table import PLACE, Table
 
@@ -61,6 +63,18 @@ class Source:
             with self._locating(frame):
                 found = self._intervals(frame)
             yield found
+
+    def measurements(self, names: Sequence[str]) -> Iterator[np.ndarray]:
+        """Blocks of items by the named label columns, with NaN where there is no number or no such column."""
+        own = {plain_name(name): name for name in self.roles.labels} | {name: name for name in self.roles.labels}
+        found = {
+            place: column for place, name in enumerate(names) if (column := own.get(name, own.get(plain_name(name))))
+        }
+        for frame in self.frames(list(found.values()) or self.table.columns[:1]):
+            block = np.full((len(frame), len(names)), np.nan)
+            if found:
+                block[:, list(found)] = measurements(frame, list(found.values()), self.table.separator == ";")
+            yield block
 
     def items(self, eval_split: Callable[[], int]) -> Iterator[pl.DataFrame]:
         """The columns that `Task.batches` promises."""
@@ -136,9 +150,14 @@ class Source:
         if roles.assembly is not None:
             found = found.with_columns(intervals.assembly_names(frame[roles.assembly]))
         centres = None
-        if self.coords == "columns" and self.context.window is not None:
+        if self.coords == "columns" and roles.variant:
+            centres = found["start"]
+            if roles.info is not None:
+                ends = structural_ends(frame)
+                found = found.with_columns(end=pl.max_horizontal("end", ends))
+                centres = centres.zip_with(ends.is_null(), (centres + found["end"]) // 2)
+        elif self.coords == "columns" and self.context.window is not None:
             centres = intervals.summits(frame[roles.summit], found) if roles.summit else None
-            centres = found["start"] if roles.variant else centres
         return self.context.around(found, centres)
 
     @contextmanager

@@ -116,7 +116,7 @@ BROKEN = {
     "text.xlsx": (table, "cannot be read"),
     "cut.json": (lambda r: json.dumps(r, indent=1)[:-9], "not valid JSON"),
     "cut.fastq": (lambda r: "@a split=test\nACGT\n+\nIIII\n@b\nACGT\n", "line 5: the last record is cut short"),
-    "wrapped.fastq": (lambda r: "@a\nAC\nGT\n+\nII\nII\n", "four lines"),
+    "uneven.fastq": (lambda r: "@a\nAC\nGT\n+\nIII\n@b\nA\n+\nI\n", "as many quality codes"),
     "total.csv": (lambda r: "id,seq,y,split\na,ACGTACGTAC,1,test\nTotal,,1,test\n", "row of totals"),
     "short.bed": (lambda r: "chr1\t1\t5\ttest\nchr1\t1\n", "line 2"),
     "spaces.vcf": (lambda r: "#CHROM POS\n1 5 . A C\n", "line 2: each record of this VCF"),
@@ -183,6 +183,23 @@ def test_fasta_headers(rows, put, items):
 def test_fastq_with_an_empty_read(put, items):
     put("t.fq", "@a\nAC\n+a\n+@\n@b\n\n+\n\n@c\nG\n+\n@\n@d\nT\n+\n+\n\n")
     assert items(test="t.fq").select("id", "sequence_0").rows() == [("a", "AC"), ("b", ""), ("c", "G"), ("d", "T")]
+
+
+@pytest.mark.parametrize("name", ["t.fq", "t.txt"])
+def test_wrapped_fastq(put, items, name):
+    put(name, "@a\nAC\nGT\nA\n+a\nII\n@I\n+\n@b\nGG\nC\n+\n@+\nI\n")
+    assert items(test=name).select("id", "sequence_0").rows() == [("a", "ACGTA"), ("b", "GGC")]
+
+
+def test_structural_variants_reach_to_their_end(put, items, rng):
+    genome = "".join(rng.choices("ACGT", k=9000))
+    alleles = ["<DEL>\t.\t.\tCIEND=0,9;END=5000", "<DUP>,<INV>\t.\t.\tSVLEN=-4000,9", "<INS>\t.\t.\tSVLEN=300"]
+    alleles += ["<TRA>\t.\t.\tEND=8000", "AT,ATT\t.\t.\t1000G"]
+    put("t.vcf", "##fileformat=VCFv4.3\n" + "".join(f"1\t1000\t.\t{genome[999]}\t{rest}\n" for rest in alleles))
+    assert items(test="t.vcf", flank=0).select("start", "end").rows() == [(999, 5000)] * 2 + [(999, 1000)] * 3
+    cut = items(test="t.vcf", window=20, genome=put("g.fa", f">1\n{genome}\n"), label_col="1000G")
+    assert cut["sequence_0"].to_list() == [genome[2989:3009]] * 2 + [genome[989:1009]] * 3
+    assert cut["label"].to_list() == list("00001")
 
 
 def test_format_overrides_the_name(rows, put, reads_back, refusal):

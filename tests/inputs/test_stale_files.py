@@ -91,6 +91,19 @@ def test_a_delta_table_in_a_folder_named_like_a_file(save, save_all, put, reads_
     reads_back("t")
 
 
+def test_a_delta_checkpoint_with_sidecars_and_logs_that_cannot_be_followed(save, save_all, put, reads_back, refusal):
+    save_all("t/{}/b.parquet")
+    save("t/train/a.parquet", "test")
+    log = "t/train/_delta_log"
+    put(f"{log}/{7:020}.checkpoint.80a083e8-7026.json", json.dumps({"sidecar": {"path": "s.parquet"}}))
+    pl.DataFrame([{"add": {"path": "b.parquet"}}]).write_parquet(put(f"{log}/_sidecars/s.parquet"))
+    reads_back("t")
+    put(f"{log}/{9:020}.json", json.dumps({"metaData": {"configuration": {"delta.columnMapping.mode": "name"}}}))
+    assert "commit 8" in refusal("t")
+    put(f"{log}/{8:020}.json")
+    assert "column mapping" in refusal("t")
+
+
 def test_folders_with_more_than_the_split_in_their_names(save, save_all, reads_back):
     save_all("t/{}_sample_0/items.csv")
     reads_back("t")

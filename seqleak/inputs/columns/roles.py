@@ -49,6 +49,7 @@ class Roles:
     variant: tuple[str, ...] = ()  # chrom, pos, ref, alt
     summit: str | None = None  # counted from the start
     assembly: str | None = None
+    info: str | None = None  # of VCF, which says where a structural variant ends
 
     @property
     def coordinates(self) -> tuple[str, ...]:
@@ -64,7 +65,7 @@ class Roles:
         return [*self.sequences, *self.labels, *self.distances, *self.placing_columns(), *named]
 
     def placing_columns(self) -> list[str]:
-        single = (self.id, self.strand, self.summit, self.assembly)
+        single = (self.id, self.strand, self.summit, self.assembly, self.info)
         return [*self.coordinates, *(name for name in single if name is not None)]
 
 
@@ -114,6 +115,7 @@ def find_roles(table: Table, sample: pl.DataFrame, flags: Flags) -> Roles:
         variant=() if interval else variant,
         strand=best_named(table, sample, "strand", free),
         summit="peak" if interval and {"signalValue", "peak"} <= set(free) else None,
+        info="INFO" if table.format == "vcf" and "INFO" in table.columns and not interval else None,
         assembly=chosen(
             flags.assembly_col,
             "--assembly-col",

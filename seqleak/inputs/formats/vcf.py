@@ -13,12 +13,22 @@ from seqleak.inputs.formats.lines import numbered_lines, refuse_lines
 from seqleak.inputs.table import VERBATIM, Table
 
 VCF_COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT and samples")
-_KEY = r"[A-Za-z_][0-9A-Za-z_.]*"
+_KEY = r"(?:[A-Za-z_][0-9A-Za-z_.]*|1000G)"
+_SPANNING = r"<(?:DEL|DUP|INV|CN|\*|NON_REF)"  # not insertions, nor breakends, whose END may be on another chromosome
 _LEAST_FIELDS = 5  # tools such as DeepSEA and Selene take files that end after ALT
 
 
 def is_vcf(lines: list[str]) -> bool:
     return bool(lines) and lines[0].startswith("##fileformat=VCF")
+
+
+def structural_ends(records: pl.DataFrame) -> pl.Series:
+    """The last base of each symbolic allele that spans the reference: END, or else POS plus the longest SVLEN."""
+    info = pl.col("INFO")
+    lengths = info.str.extract("(?:^|;)SVLEN=([^;]*)").str.extract_all("[0-9]+").cast(pl.List(pl.Int64), strict=False)
+    end = info.str.extract("(?:^|;)END=([0-9]+)").cast(pl.Int64, strict=False)
+    end = end.fill_null(pl.col("POS").cast(pl.Int64, strict=False) + lengths.list.max())
+    return records.select(pl.when(pl.col("ALT").str.contains(_SPANNING)).then(end)).to_series()
 
 
 def open_vcf(path: InputPath) -> Table:

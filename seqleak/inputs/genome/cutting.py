@@ -32,6 +32,7 @@ _POSITION_BITS = 40
 _LAST_POSITION = (1 << _POSITION_BITS - 1) - 1
 _COMPLEMENT = bytes.maketrans(b"ACGTURYKMBDHVacgturykmbdhv", b"TGCAAYRMKVHDBtgcaayrmkvhdb")
 _NOT_BASES = bytes(set(range(256)) - set(b"ACGTUNRYSWKMBDHVXacgtunryswkmbdhvx.-"))
+_ALLELE_END = pl.col(LISTED_START) + pl.col(REFERENCE_ALLELE).str.len_bytes().fill_null(1)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Excerpt:
         return batch.insert_column(3, self._sequences(batch).alias("sequence_0"))
 
     def _check_alleles(self, batch: pl.DataFrame) -> None:
-        variants = batch.with_columns(start=LISTED_START, end=LISTED_END, strand=pl.lit("+"))
+        variants = batch.with_columns(start=LISTED_START, end=_ALLELE_END, strand=pl.lit("+"))
         variants = variants.with_columns(found=self._sequences(variants).str.to_uppercase())
         found, allele = pl.col("found"), pl.col(REFERENCE_ALLELE)
         if len(wrong := variants.filter(found != allele, ~(found + allele).str.contains("[^ACGT]"))):
@@ -138,7 +139,9 @@ def _covered_regions(intervals: Iterable[pl.DataFrame]) -> tuple[pl.DataFrame, n
         last = pl.concat([last, keyed], how="diagonal")
         last = last.group_by("key", maintain_order=True).agg(pl.all().get(pl.col("end").arg_max()))
         if REFERENCE_ALLELE in frame:  # a long deletion may reach past its window
-            frame = frame.with_columns(end=pl.max_horizontal("end", LISTED_END))
+            frame = frame.with_columns(
+                start=pl.min_horizontal("start", LISTED_START), end=pl.max_horizontal("end", _ALLELE_END)
+            )
         starts, lengths = _positions(frame, last["key"])
         regions.append(np.stack([starts, starts + lengths]))
         if sum(some.size for some in regions[1:]) > regions[0].size // 2:

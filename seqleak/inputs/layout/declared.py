@@ -10,12 +10,9 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-import pyarrow.parquet as pq
-
-from seqleak.core.errors import InputError
 from seqleak.inputs.files import reading
+from seqleak.inputs.layout.delta import delta_files
 from seqleak.inputs.layout.entry import Entry
 from seqleak.inputs.names import SPLIT_WORDS, listed, natural_order, split_in_name
 
@@ -97,7 +94,7 @@ def current_entries(root: Path, entries: list[Entry], notes: list[str]) -> list[
 
     @cache
     def manifest(folder: Path) -> set[Path] | None:
-        files = _saved_files(folder) if (folder / "state.json").is_file() else _delta_files(folder)
+        files = _saved_files(folder) if (folder / "state.json").is_file() else delta_files(folder)
         if missing := sorted(path for path in files or () if not path.exists()):
             notes.append(f"Shards are missing: {listed(missing, 6)}.")
         return files
@@ -115,31 +112,3 @@ def _saved_files(folder: Path) -> set[Path] | None:
     with reading(folder / "state.json"):
         files = _json_member(folder / "state.json", "_data_files")
         return None if files is None else {folder / file["filename"] for file in files}
-
-
-def _delta_files(folder: Path) -> set[Path] | None:
-    """Replay the log, from the last checkpoint if its first commits have been cleaned away."""
-    log = folder / "_delta_log"
-    commits = sorted(log.glob("[0-9]" * 20 + ".json"))
-    if not commits:
-        return None
-    with reading(log):
-        actions: list[dict[str, Any]] = []
-        if int(commits[0].stem):
-            version = f"{_json_member(log / '_last_checkpoint', 'version') or 0:020}"
-            parts = sorted(log.glob(f"{version}.checkpoint*.parquet"))
-            if not parts:
-                raise InputError(f"{log} has neither its first commit nor a checkpoint. Export the table to Parquet.")
-            actions = [row for part in parts for row in pq.read_table(part, columns=["add"]).to_pylist()]
-            commits = [commit for commit in commits if commit.stem > version]
-        actions += [json.loads(line) for commit in commits for line in commit.read_bytes().splitlines() if line]
-        files: dict[str, dict[str, Any]] = {}
-        for action in actions:
-            if removed := action.get("remove"):
-                if files.get(removed["path"], {}).get("deletionVector") == removed.get("deletionVector"):
-                    files.pop(removed["path"], None)
-            elif added := action.get("add"):
-                files[added["path"]] = added
-        if any(file.get("deletionVector") for file in files.values()):
-            raise InputError(f"{folder} is a Delta table with deletion vectors. Export it to Parquet.")
-        return {folder / unquote(path) for path in files}
