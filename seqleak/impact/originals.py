@@ -1,6 +1,7 @@
 """What only the audited task's own files can tell, read when predictions need it."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from seqleak.core.errors import InputError
 from seqleak.core.settings import TEST
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.files import sha256
+from seqleak.inputs.keywords import rebased
 from seqleak.report.schema import Report
 
 POSITION = "position"
@@ -21,6 +23,17 @@ POSITION = "position"
 @dataclass(frozen=True)
 class Originals:
     report: Report
+    folder: Path | None = None  # of the stored report
+
+    @property
+    def bases(self) -> list[Path]:
+        """Where the paths that the audit was given may start."""
+        return [Path()] if self.folder is None else [self.folder / self.report["task"].get("base", ""), Path()]
+
+    def paths(self) -> list[tuple[Path, str | None]]:
+        """The places where each input may lie, with its checksum."""
+        entries = [entry for entry in self.report["task"].get("inputs") or [] if entry.get("path")]
+        return [(base / entry["path"], entry.get("sha256")) for entry in entries for base in self.bases]
 
     def column_names(self, role: str) -> list[str]:
         """The task's own names for its label or id."""
@@ -29,11 +42,10 @@ class Originals:
     @cached_property
     def class_names(self) -> list[str]:
         """The names that a Hugging Face ClassLabel gives to the labels 0, 1 and so on."""
-        for entry in self.report["task"].get("inputs") or []:
-            path = Path(entry.get("path") or "")
+        for path, checksum in self.paths():
             declared = class_labels(path)
             names = next((declared[name] for name in self.column_names("label") if name in declared), None)
-            if names and sha256(path) == entry["sha256"]:
+            if names and sha256(path) == checksum:
                 return names
         return []
 
@@ -70,12 +82,12 @@ class Originals:
         if not keywords:
             return None
         audited = [entry.get("sha256") for entry in self.report["task"].get("inputs") or []]
-        try:
-            task = load_task(**keywords)
-            checksums = [source.table.sha256() for source in task.sources]
-        except InputError:
-            return None
-        return task if checksums == audited[: len(checksums)] else None
+        for base in self.bases:
+            with suppress(InputError):
+                task = load_task(**rebased(keywords, base))
+                if [source.table.sha256() for source in task.sources] == audited[: len(task.sources)]:
+                    return task
+        return None
 
 
 def class_labels(path: Path) -> dict[str, list[str]]:

@@ -57,12 +57,13 @@ def run_impact(
     sources = dict(predictions) if isinstance(predictions, Mapping) else {"model": predictions}
     if not sources:
         raise InputError("There are no predictions to score.")
-    audit, test, inputs = _read_audit(report)
+    originals, test, inputs = _read_audit(report)
+    audit = originals.report
     if out is not None:
         check_outputs([Path(out)], inputs + [Path(path) for path in sources.values() if isinstance(path, str | Path)])
     metric = _choose_metric(metric, audit, test)
     names = comma_list(classes if isinstance(classes, str) else map(str, () if classes is None else classes))
-    reader = _ModelReader(Classes(test, Originals(audit), names), comma_list(prediction_col or ()), id_col, positive)
+    reader = _ModelReader(Classes(test, originals, names), comma_list(prediction_col or ()), id_col, positive)
     if positive is not None:
         reader.classes.positive(positive)
 
@@ -88,11 +89,11 @@ def run_impact(
     return document
 
 
-def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Report, AuditedTest, list[Path]]:
+def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Originals, AuditedTest, list[Path]]:
     """The report, its test items, and the files that an output must not replace."""
     if isinstance(source, tuple):
         report = upgraded(source[0])
-        return report, AuditedTest.of(report, source[1].lazy()), []
+        return Originals(report), AuditedTest.of(report, source[1].lazy()), []
     path = Path(source)
     report = read_report(path)
     with interpreting(path):
@@ -101,8 +102,9 @@ def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Repor
             test = AuditedTest.of(report, pl.scan_parquet(table, glob=False, hive_partitioning=False))
         except pl.exceptions.PolarsError as error:
             raise InputError(f"{table} is damaged. Run the audit again.") from error
-        data = [Path(entry["path"]) for entry in report["task"].get("inputs") or [] if entry.get("path")]
-    return report, test, [path, table, *data]
+        originals = Originals(report, path.resolve().parent)
+        data = [place for place, _ in originals.paths()]
+    return originals, test, [path, table, *data]
 
 
 def _choose_metric(metric: str | None, report: Report, test: AuditedTest) -> str:

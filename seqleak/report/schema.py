@@ -22,6 +22,7 @@ class TaskSection(TypedDict):
     columns: dict[str, list[str]]  # the names of the label and id columns
     keywords: dict[str, Any] | None  # of load_task, to read the inputs again; null where one was no file
     inputs: list[dict[str, Any]]
+    base: NotRequired[str]  # the folder that relative paths start from, as seen from a stored report
     took: str  # what the reader took for each role, in words
     notes: list[str]
     kind: Literal["sequence", "position"]

@@ -12,6 +12,9 @@ from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 from seqleak import InputError, load_task, run_audit, run_impact
+from seqleak.audit import run
+from seqleak.audit.files import AuditFiles
+from seqleak.core.settings import Settings
 
 N = 60
 TRUTH = np.arange(N) % 2
@@ -262,3 +265,19 @@ def test_a_report_without_columns_and_keywords(task):
     Path("r.json").write_text(json.dumps(report))
     for key in ("sequence", "gene"):
         assert_right("r.json", keyed(task).select("score", key, probability="prediction"))
+
+
+def test_the_inputs_are_found_from_another_folder_and_after_a_move(task, tmp_path, monkeypatch):
+    Path("project/data").mkdir(parents=True)
+    monkeypatch.chdir("project")
+    test = task.filter(split="test")
+    task.filter(split="train").select("sequence").write_csv("data/a.csv")
+    test.select("sequence").write_csv("data/b.csv")
+    np.save("data/y.npy", TRUTH)
+    inputs = {"train": "data/a.csv", "test": "data/b.csv", "labels": "train=data/y.npy,test=data/y.npy"}
+    AuditFiles.beside(Path("out/report.json")).write(
+        run.audit(load_task(**inputs), Settings.of(checks="overlap.exact"))
+    )
+    monkeypatch.chdir(tmp_path)
+    Path("project").rename("moved")
+    assert_right("moved/out/report.json", test.select("sequence", score=CHANCE)[SHUFFLE])
