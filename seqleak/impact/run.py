@@ -23,6 +23,7 @@ from seqleak.impact.order import RowMatcher
 from seqleak.impact.originals import Originals
 from seqleak.impact.outputs import Columns, array_columns
 from seqleak.impact.sources import read_source
+from seqleak.inputs.labels.columns import MEAN_NOTE
 from seqleak.report.schema import Report
 from seqleak.report.stored import interpreting, items_path, read_report, upgraded
 
@@ -82,7 +83,7 @@ def run_impact(
         "ranks": ranks,
         "ranking_changes": ranks["all"] != ranks["clean"] if comparable else None,
         "best_rule": {key: best_rule.get(key) for key in ("family", "metric", "value", "ci")},
-        "notes": _notes(test),
+        "notes": _notes(test) + _notes_on_targets(test, originals),
     }
     if out is not None:
         write_text(Path(out), to_json(document))
@@ -105,6 +106,15 @@ def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Origi
         originals = Originals(report, path.resolve().parent)
         data = [place for place, _ in originals.paths()]
     return originals, test, [path, table, *data]
+
+
+def _notes_on_targets(test: AuditedTest, originals: Originals) -> list[str]:
+    names = originals.column_names("label")
+    if test.kind != "regression" or not any(
+        note.startswith(MEAN_NOTE) for note in originals.report["task"].get("notes", ())
+    ):
+        return []
+    return [f"The truth is the mean of {len(names):,} columns. To score one of them, audit it alone with --label-col."]
 
 
 def _choose_metric(metric: str | None, report: Report, test: AuditedTest) -> str:

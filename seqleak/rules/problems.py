@@ -121,7 +121,7 @@ def problems(
         codes = np.arange(len(labels.classes))
         if screen and len(codes) > MOST_UNSCREENED and len(train):
             codes, most = np.argsort(-screen(train), kind="stable"), SCREENED_LABELS
-        candidates = (_one_label(workspace, code, train) for code in codes)
+        candidates = (_one_label(workspace, code, train) for code in codes.tolist())
     else:
         target = labels.codes if labels.values is None else labels.values
         whole = Problem(workspace, labels.classes, target, train, sample.class_weights)

@@ -281,3 +281,10 @@ def test_the_inputs_are_found_from_another_folder_and_after_a_move(task, tmp_pat
     monkeypatch.chdir(tmp_path)
     Path("project").rename("moved")
     assert_right("moved/out/report.json", test.select("sequence", score=CHANCE)[SHUFFLE])
+
+
+def test_the_mean_of_several_targets_is_named_as_the_truth(task):
+    targets = task.select("sequence", "split", a=np.repeat(CHANCE, 2), b=np.repeat(SURE, 2))
+    impact = run_impact(audit(targets, label_col="a,b"), CHANCE + SURE, n_boot=0)
+    assert impact["models"]["model"]["all"]["value"] == approx(1)
+    assert "mean of 2 columns" in impact["notes"][-1]

@@ -202,6 +202,19 @@ def test_structural_variants_reach_to_their_end(put, items, rng):
     assert cut["label"].to_list() == list("00001")
 
 
+@pytest.mark.parametrize(("name", "start"), [("t.narrowPeak", 100), ("t.bed", 100), ("t.broadPeak", 120)])
+def test_peaks_with_fields_of_their_own(put, items, name, start):
+    put(name, "".join(f"chr{i}\t100\t150\t.\t{i % 2 * 500}\t.\t3.1\t-1\t-1\t5\tx\n" for i in range(1, 21)))
+    found = items(test=name, window=10)
+    assert set(found["start"]) == {start}
+    assert "500" not in found["label"].to_list()
+
+
+def test_bed_that_changes_from_tabs_to_spaces(put, items):
+    put("t.bed", "chr1\t0\t9\ttrain 0 +\nchr1\t20\t29\ttest 0 -\n")
+    assert items("t.bed").select("split", "strand").rows() == [(0, "+"), (2, "-")]
+
+
 def test_format_overrides_the_name(rows, put, reads_back, refusal):
     pl.DataFrame(rows).write_parquet("t.bin")
     reads_back("t.bin", format="parquet")

@@ -18,6 +18,7 @@ PEAK_COLUMNS = ("signalValue", "pValue", "qValue", "peak")
 NOT_DATA = r"^\s*(?:#|$)|^(?:track|browser)(?:\s|$)"
 _INTERVAL = r"\s*\S+\s+[0-9][0-9,.e+]*\s+[0-9][0-9,.e+]*(?:\s|$)"
 _TABBED = r"^[^\t]+\t *\S+ *\t *\S+ *(?:\t|$)"  # then a field may hold spaces, or nothing
+_SPACED_AFTER_NAME = r"(?:\S+\s+){3}\S+ +[0-9.]+ +[+.-](?:\s|$)"  # a score and a strand, not a name with spaces
 _NUMBER = r"-?[0-9.]+(?:[eE][+-]?[0-9]+)?"
 
 
@@ -58,15 +59,18 @@ def open_bed(path: InputPath, lines: list[str], extension: str) -> Table:
 
 def bed_columns(width: int, extension: str, rows: list[list[str]]) -> tuple[str, ...]:
     """ENCODE's peaks often come as .bed. Their fields 7 to 9 are measurements, where BED has positions and a colour."""
-    extras = [" ".join(row[6:]) for row in rows]
+    extras = [" ".join(row[6:10]) for row in rows]
     measured = all(re.fullmatch(f"{_NUMBER} {_NUMBER} {_NUMBER}(?: -?[0-9]+)?", extra) for extra in extras)
-    is_peaks = extension.endswith("peak") or (measured and any(re.search(r"[.-]", extra) for extra in extras))
-    names = BED_COLUMNS + (PEAK_COLUMNS if is_peaks and width in (9, 10) else ())
+    is_peaks = extension == "narrowpeak" or (measured and any(re.search(r"[.-]", extra) for extra in extras))
+    names: tuple[str, ...] = BED_COLUMNS
+    if width >= 9 and (is_peaks or extension == "broadpeak"):
+        names += PEAK_COLUMNS[:3] if extension == "broadpeak" else PEAK_COLUMNS
     return names[:width] + tuple(f"column_{i + 1}" for i in range(len(names), width))
 
 
 def _fields(line: str) -> list[str]:
-    return [field.strip() for field in line.rstrip().split("\t")] if re.match(_TABBED, line) else line.split()
+    is_tabbed = re.match(_TABBED, line) and not re.match(_SPACED_AFTER_NAME, line)
+    return [field.strip() for field in line.rstrip().split("\t")] if is_tabbed else line.split()
 
 
 def _header(preamble: list[str], width: int) -> list[str] | None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from seqleak.dna.sequences import offsets_of
 from seqleak.inputs.cells import NO_NUMBER, BadCell, as_string, as_text, with_decimal_points
 
+MEAN_NOTE = "The label is the mean of"
 _SAMPLE_CELLS = 1 << 20
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
@@ -22,7 +23,7 @@ class LabelColumns:
     def note(self, count: int) -> str:
         return {
             "classes": f"Each of the {count:,} label columns is a class, which an item has where it holds 1.",
-            "mean": f"The label is the mean of {count:,} columns of measurements. Rules on one feature, such as "
+            "mean": f"{MEAN_NOTE} {count:,} columns of measurements. Rules on one feature, such as "
             "length, also try each column. The lookup and the group, pair and library rules see only the mean, and can "
             "miss what holds for one column: name that one alone.",
             "values": f"Each value of each of the {count:,} label columns is a class.",
