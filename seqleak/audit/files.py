@@ -38,7 +38,8 @@ class AuditFiles:
         tables = {"items": self.items, "links": self.links}
         report = audit.report
         report["outputs"] = {name: os.path.relpath(path, self.json.parent) for name, path in tables.items()}
-        report["task"]["base"] = os.path.relpath(Path.cwd(), self.json.parent.resolve())
+        if any(entry["path"] and not os.path.isabs(entry["path"]) for entry in report["task"]["inputs"]):
+            report["task"]["base"] = os.path.relpath(Path.cwd(), self.json.parent.resolve())
         with staged(*astuple(self)) as (items, links, markdown, html, json):
             for path, table in ((items, audit.items), (links, audit.links)):
                 with open(path, "wb") as file:
