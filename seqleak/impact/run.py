@@ -23,6 +23,7 @@ from seqleak.impact.order import RowMatcher
 from seqleak.impact.originals import Originals
 from seqleak.impact.outputs import Columns, array_columns
 from seqleak.impact.sources import read_source
+from seqleak.inputs.labels.columns import MEAN_NOTE
 from seqleak.report.schema import Report
 from seqleak.report.stored import interpreting, items_path, read_report, upgraded
 
@@ -57,12 +58,13 @@ def run_impact(
     sources = dict(predictions) if isinstance(predictions, Mapping) else {"model": predictions}
     if not sources:
         raise InputError("There are no predictions to score.")
-    audit, test, inputs = _read_audit(report)
+    originals, test, inputs = _read_audit(report)
+    audit = originals.report
     if out is not None:
         check_outputs([Path(out)], inputs + [Path(path) for path in sources.values() if isinstance(path, str | Path)])
     metric = _choose_metric(metric, audit, test)
     names = comma_list(classes if isinstance(classes, str) else map(str, () if classes is None else classes))
-    reader = _ModelReader(Classes(test, Originals(audit), names), comma_list(prediction_col or ()), id_col, positive)
+    reader = _ModelReader(Classes(test, originals, names), comma_list(prediction_col or ()), id_col, positive)
     if positive is not None:
         reader.classes.positive(positive)
 
@@ -81,18 +83,18 @@ def run_impact(
         "ranks": ranks,
         "ranking_changes": ranks["all"] != ranks["clean"] if comparable else None,
         "best_rule": {key: best_rule.get(key) for key in ("family", "metric", "value", "ci")},
-        "notes": _notes(test),
+        "notes": _notes(test) + _notes_on_targets(test, originals),
     }
     if out is not None:
         write_text(Path(out), to_json(document))
     return document
 
 
-def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Report, AuditedTest, list[Path]]:
+def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Originals, AuditedTest, list[Path]]:
     """The report, its test items, and the files that an output must not replace."""
     if isinstance(source, tuple):
         report = upgraded(source[0])
-        return report, AuditedTest.of(report, source[1].lazy()), []
+        return Originals(report), AuditedTest.of(report, source[1].lazy()), []
     path = Path(source)
     report = read_report(path)
     with interpreting(path):
@@ -101,8 +103,18 @@ def _read_audit(source: str | Path | tuple[Report, pl.DataFrame]) -> tuple[Repor
             test = AuditedTest.of(report, pl.scan_parquet(table, glob=False, hive_partitioning=False))
         except pl.exceptions.PolarsError as error:
             raise InputError(f"{table} is damaged. Run the audit again.") from error
-        data = [Path(entry["path"]) for entry in report["task"].get("inputs") or [] if entry.get("path")]
-    return report, test, [path, table, *data]
+        originals = Originals(report, path.resolve().parent)
+        data = [place for place, _ in originals.paths()]
+    return originals, test, [path, table, *data]
+
+
+def _notes_on_targets(test: AuditedTest, originals: Originals) -> list[str]:
+    names = originals.column_names("label")
+    if test.kind != "regression" or not any(
+        note.startswith(MEAN_NOTE) for note in originals.report["task"].get("notes", ())
+    ):
+        return []
+    return [f"The truth is the mean of {len(names):,} columns. To score one of them, audit it alone with --label-col."]
 
 
 def _choose_metric(metric: str | None, report: Report, test: AuditedTest) -> str:
