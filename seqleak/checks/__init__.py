@@ -188,7 +188,7 @@ def resolve_thresholds(settings: Settings) -> dict[str, Levels]:
         thresholds[name] = {**thresholds[name], **_checked(checks[name], changes)}
     given = settings.given_criteria
     return {
-        check: levels | {name: given[name] for name in given.keys() & levels} for check, levels in thresholds.items()
+        check: {name: given.get(name, level) for name, level in levels.items()} for check, levels in thresholds.items()
     }
 
 

@@ -110,7 +110,7 @@ class Settings:
         return RULE_SETS.index(self.rules) >= RULE_SETS.index(rules)
 
     @property
-    def given_criteria(self) -> dict[str, float]:
+    def given_criteria(self) -> dict[str, Any]:
         """The fields of Criteria that flags have set. They hold for every check and table."""
         flagged = {"homolog_id": self.min_identity, "homolog_cov": self.min_cover}
         return {name: float(value) for name, value in flagged.items() if value is not None}
