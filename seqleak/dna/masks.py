@@ -50,7 +50,10 @@ def find_adapters(sample: Sequences) -> np.ndarray | None:
         return None
     words = words.with_columns(chain=_chain_of(words))
     chains = _chains(words)
-    carried = words.select("chain", "carrier", "length").unique().join(chains, on="chain")
+    # A tandem repeat covers its carrier with many copies of one chain.
+    covered = pl.col("position").diff().clip(0, WORD).sum() + WORD
+    carried = words.group_by("chain", "carrier", "length").agg(covered=covered).join(chains, on="chain")
+    carried = carried.with_columns(bases=pl.max_horizontal("bases", "covered")).drop("covered")
     is_frequent, is_common = (pl.col("carriers") >= least for least in (frequent, BACKBONE_CARRIERS * len(sample)))
     backbones = _covers(carried, is_frequent & is_common).filter(pl.col("cover") <= BACKBONE_COVER)
 

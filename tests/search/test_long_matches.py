@@ -3,7 +3,7 @@ import pytest
 from helpers import force, held_out_links, mutate, other_strand, random_dna, workspace_of
 from polars.testing import assert_frame_equal
 
-from seqleak.core.kinds import NEAR
+from seqleak.core.kinds import HOMOLOGY, NEAR
 from seqleak.search.matches import Matcher
 
 
@@ -39,3 +39,10 @@ def test_reads_are_placed_on_their_contig(rng):
     rows = {"sequence": [contig] + [contig[s : s + 150] for s in starts], "split": ["train"] + ["test"] * 20}
     with workspace_of(rows) as workspace:
         assert held_out_links(workspace, NEAR).select("score", "diagonal").rows() == [(1, s) for s in starts]
+
+
+def test_a_tandem_array_that_fills_its_items_is_no_backbone(rng):
+    array = random_dna(rng, 171) * 30
+    rows = {"sequence": [mutate(rng, array, 100) for _ in range(20)], "split": ["train"] * 16 + ["test"] * 4}
+    with workspace_of(rows) as workspace:
+        assert len(held_out_links(workspace, HOMOLOGY)) == 4
