@@ -55,7 +55,19 @@ def _read_row_groups(path: InputPath, numbers: range, columns: Sequence[str]) ->
         for number in filled:
             group = file.metadata.row_group(number)
             rows = min(most, _rows_per_batch(group.total_byte_size, group.num_rows))
-            yield from map(to_frame, batches(rows, [number]))
+            yield from map(to_frame, _joined(batches(rows, [number])))
+
+
+def _joined(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Where the first rows are the longest, as contigs before reads, the batches that suit them are tiny later."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        if (size := size + batch.nbytes) >= BLOCK // 4:
+            yield pa.concat_batches(held) if len(held) > 1 else batch
+            held, size = [], 0
+    if held:
+        yield pa.concat_batches(held)
 
 
 def open_arrow(path: InputPath) -> Table:
