@@ -1,6 +1,7 @@
 """The audit as a whole: its files, its independence of order and its edges."""
 
 import json
+import re
 
 import polars as pl
 import pytest
@@ -50,7 +51,8 @@ def test_nothing_depends_on_row_order_threads_or_memory(rng):
     ):
         report, items = run_audit(task_of(order), **options)
         checks = {name: {**found, "seconds": 0} for name, found in report["checks"].items()}
-        results.append((checks, report["best_rule"], report["pairs"], items.drop("row").sort("item_id").rows()))
+        shown = re.sub(r'"(partner_)?(row|record)": \d+', "", json.dumps([checks, report["pairs"]]))  # places do move
+        results.append((shown, report["best_rule"], items.drop("row").sort("item_id").rows()))
     assert results[0] == results[1]
 
 

@@ -1,14 +1,15 @@
-"""What the card draws: similarity to the fit splits by class, and a few leaked pairs side by side."""
+"""What the card draws: similarity to train and dev by class, and a few leaked pairs side by side."""
 
 from collections.abc import Collection
-from typing import Any
+from heapq import nlargest
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 
 from seqleak.audit.tables import similarities
-from seqleak.core.kinds import COORDS, KINDS, NEAR, Kind
+from seqleak.core.kinds import COORDS, KINDS, NEAR, TWIN, Kind
 from seqleak.core.settings import TEST
 from seqleak.dna.protein_align import aligned_translations
 from seqleak.dna.sequences import Sequences, decode
@@ -16,12 +17,20 @@ from seqleak.engine.store import Spans
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import first_by_rank
+from seqleak.items.records import linked_elements, linked_records
 from seqleak.items.table import items
 from seqleak.links.crossings import crossing
 from seqleak.links.table import STRAND, links
 
 MAX_SERIES, BINS, EXCERPT, MAX_PAIRS = 8, 20, 100, 6
-Excerpt = tuple[float, int, int, str, str]  # how alike they are, where each starts, and the letters of each
+MAX_WHOLE = 20_000  # bases of a sequence that the report repeats in full
+
+
+class Excerpt(NamedTuple):
+    test_start: int
+    fit_start: int
+    test_bases: str
+    fit_bases: str
 
 
 def similarity_plot(workspace: Workspace, kinds: Collection[Kind]) -> dict[str, Any] | None:
@@ -43,13 +52,25 @@ def similarity_plot(workspace: Workspace, kinds: Collection[Kind]) -> dict[str, 
     counts = engine.count(engine.transform(binned, shared), "code", "bin", where=pl.col("split") == TEST)
     names = [*task_items.labels.classes, "test items"]  # the last answers for the code -1
     sizes = task_items.tally.filter(split=TEST).group_by("code").agg(pl.sum("count")).rows()
-    series = {}
-    for code, size in sorted(sizes, key=lambda entry: (-entry[1], names[entry[0]]))[:MAX_SERIES]:
-        own = counts.filter(code=code)
-        series[names[code]] = np.bincount(own["bin"], own["count"], BINS).astype(int)
-        series[names[code]][0] += size - series[names[code]].sum()
+    table = np.zeros((len(names), BINS), int)
+    table[counts["code"], counts["bin"]] = counts["count"]
+    for code, size in sizes:
+        table[code, 0] += size - table[code].sum()
     cut = workspace.criteria.near if task_items.width else None
-    return {"kind": "histogram", "x_label": label, "edges": edges, "series": dict(sorted(series.items())), "cut": cut}
+    series = {names[code]: table[code] for code, _ in sorted(sizes, key=lambda entry: names[entry[0]])}
+    if len(series) > MAX_SERIES:
+        series = _most_leaked(series, edges[:-1] >= (cut or edges[1]))
+    return {"kind": "histogram", "x_label": label, "edges": edges, "series": series, "cut": cut}
+
+
+def _most_leaked(series: dict[str, np.ndarray], leaked: np.ndarray) -> dict[str, np.ndarray]:
+    """The classes with the largest share of items in the `leaked` bins, then the most similar and the largest."""
+
+    def leak(name: str) -> tuple[float, float, int]:
+        counts = series[name]
+        return counts[leaked].sum() / counts.sum(), counts @ np.arange(BINS) / counts.sum(), counts.sum()
+
+    return {name: series[name] for name in nlargest(MAX_SERIES, series, leak)}
 
 
 def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[str, Any]]:
@@ -64,63 +85,85 @@ def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[st
             own = (
                 workspace.engine.query("unlinked", links=found, stronger=Table.concat(stronger)) if stronger else found
             )
-            first = first_by_rank(workspace, own, most).with_columns(strand=STRAND).to_dicts()
-            shown += [(turn, KINDS.index(kind), link) for turn, link in enumerate(first)]
+            first = first_by_rank(workspace, own, most)
+            shown += [(turn, KINDS.index(kind), link) for turn, link in enumerate(first.iter_slices(1))]
             stronger.append(workspace.engine.select(found, "item"))
     return [
         pair for _, strength, link in sorted(shown)[:most] if (pair := _side_by_side(workspace, KINDS[strength], link))
     ]
 
 
-def _side_by_side(workspace: Workspace, kind: Kind, link: dict[str, Any]) -> dict[str, Any] | None:
-    task_items = items(workspace)
-    ends = np.array([link["item"], link["partner"]])
-    queries, targets = task_items.slots(ends)
-    excerpt_of = _protein_excerpt if kind.method == "proteins" else _base_excerpt
-    pairs = (np.array([query, target]) for query in queries for target in targets)
-    if not (excerpts := [excerpt for pair in pairs if (excerpt := excerpt_of(task_items.spans(pair), link))]):
+def _side_by_side(workspace: Workspace, kind: Kind, link: pl.DataFrame) -> dict[str, Any] | None:
+    """`link` is one row."""
+    task_items, found = items(workspace), link.with_columns(strand=STRAND).row(0, named=True)
+    ends = np.array([found["item"], found["partner"]])
+    elements = np.concatenate(linked_elements(workspace, link)) if "query" in link else np.zeros(2, int)
+    slots = ends * task_items.width + elements
+    spans = task_items.spans(slots)
+    if kind.method == "proteins":
+        excerpt: Excerpt | None = _protein_excerpt(spans, found)
+    else:
+        excerpt = _base_excerpt(spans, found, task_items.elements.select("lead", "trail").take(slots), kind is TWIN)
+    if excerpt is None:
         return None
-    _, start, fit_start, test_bases, fit_bases = max(excerpts)
-    if kind.method not in ("twins", "proteins"):
-        test_bases, fit_bases = _with_gaps(test_bases, fit_bases)
     test_item, fit_item = task_items.describe(ends).to_dicts()
+    whole = [decode(spans[[end]].read().codes) if spans.lengths[end] <= MAX_WHOLE else None for end in (0, 1)]
     return {
         "test_item": test_item["item_id"],
         "fit_item": fit_item["item_id"],
         "test_label": test_item["label"],
         "fit_label": fit_item["label"],
         "kind": kind.name,
-        **{name: link[name] for name in ("score", "strand")},
-        "test_start": start,
-        "fit_start": fit_start,
-        "test_bases": test_bases,
-        "fit_bases": fit_bases,
+        **{name: found[name] for name in ("score", "strand")},
+        **excerpt._asdict(),
+        "test_sequence": whole[0],
+        "fit_sequence": whole[1],
+        **linked_records(workspace, link)[0],
     }
 
 
-def _base_excerpt(spans: Spans, link: dict[str, Any]) -> Excerpt | None:
-    offset, reverse = link["diagonal"], link["reverse"]
-    start, end = max(0, -offset), min(spans.lengths[0], spans.lengths[1] - offset)
-    if end <= start:
-        return None
-    both = spans.cut(np.array([start, start + offset]), np.full(2, end - start), np.array([reverse, False]))
-    ours, theirs = np.split(both.codes, 2)
-    width = min(EXCERPT, end - start)
-    equal = np.append(0, np.cumsum((ours == theirs) & (ours < 4)))
-    best = int(np.argmax(equal[width:] - equal[:-width]))
-    above, below = (decode(side[best : best + width]) for side in (ours, theirs))
-    return (equal[best + width] - equal[best]) / width, start + best, start + best + offset, above, below
+def _base_excerpt(spans: Spans, link: dict[str, Any], padding: pl.DataFrame, in_place: bool) -> Excerpt | None:
+    """From the start of the match. Twins are compared `in_place`, from their first base and without gaps."""
+    if link.get("end") is not None:
+        starts, lengths = _extent(spans, link)
+    else:
+        (lead, trail), (partner_lead, partner_trail) = padding.rows()
+        lead, trail, offset = *((trail, lead) if link["reverse"] else (lead, trail)), link["diagonal"]
+        start = max(lead, partner_lead - offset)
+        end = min(spans.lengths[0] - trail, spans.lengths[1] - partner_trail - offset)
+        if end <= start:
+            return None
+        starts, lengths = np.array([start, start + offset]), np.full(2, end - start)
+        if not in_place:
+            start, end = _best_stretch(
+                *np.split(spans.cut(starts, lengths, np.array([link["reverse"], False])).codes, 2)
+            )
+            starts, lengths = starts + start, np.full(2, end - start)
+    both = spans.cut(starts, np.minimum(lengths, 2 * EXCERPT), np.array([link["reverse"], False]))
+    above, below = map(decode, np.split(both.codes, both.lengths[:1]))
+    above, below = (above, below) if in_place else _with_gaps(above, below)
+    return Excerpt(starts[0], starts[1], above[:EXCERPT], below[:EXCERPT])
 
 
-def _protein_excerpt(spans: Spans, link: dict[str, Any]) -> Excerpt | None:
-    """The start of the link's alignment, in amino acids."""
-    if link["end"] > spans.lengths[0] or link["partner_end"] > spans.lengths[1]:
-        return None  # the link is between other elements of the items
+def _best_stretch(ours: np.ndarray, theirs: np.ndarray) -> tuple[int, int]:
+    """The start and end of the stretch with the most equal bases over unequal ones."""
+    totals = np.append(0, np.cumsum(np.where((ours == theirs) & (ours < 4), 1, -1)))
+    end = int(np.argmax(totals - np.minimum.accumulate(totals)))
+    return (end - int(np.argmin(totals[end::-1])), end) if end else (0, len(ours))
+
+
+def _extent(spans: Spans, link: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and lengths of a link's alignment, with the item turned to its partner's strand."""
     starts = np.array([spans.lengths[0] - link["end"] if link["reverse"] else link["start"], link["partner_start"]])
-    lengths = np.array([link["end"] - link["start"], link["partner_end"] - link["partner_start"]])
+    return starts, np.array([link["end"] - link["start"], link["partner_end"] - link["partner_start"]])
+
+
+def _protein_excerpt(spans: Spans, link: dict[str, Any]) -> Excerpt:
+    """The start of the link's alignment, in amino acids."""
+    starts, lengths = _extent(spans, link)
     both = spans.cut(starts, lengths, np.array([link["reverse"], False]))
-    score, above, below = aligned_translations(Sequences(both.codes, both.offsets))
-    return score, starts[0], starts[1], above[:EXCERPT], below[:EXCERPT]
+    _, above, below = aligned_translations(Sequences(both.codes, both.offsets))
+    return Excerpt(starts[0], starts[1], above[:EXCERPT], below[:EXCERPT])
 
 
 def _with_gaps(first: str, second: str) -> tuple[str, str]:
@@ -128,4 +171,4 @@ def _with_gaps(first: str, second: str) -> tuple[str, str]:
     for block in Levenshtein.opcodes(first, second):
         ours, theirs = first[block.src_start : block.src_end], second[block.dest_start : block.dest_end]
         above, below = above + ours.ljust(len(theirs), "-"), below + theirs.ljust(len(ours), "-")
-    return above[:120], below[:120]
+    return above, below

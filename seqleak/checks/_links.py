@@ -13,6 +13,7 @@ from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import first_by_rank, population
+from seqleak.items.records import linked_records
 from seqleak.items.sequences import distinct_sequences
 from seqleak.items.table import items, sequence_items
 from seqleak.links.crossings import Crossing, crossing
@@ -83,7 +84,7 @@ def _same_label(workspace: Workspace, links: Table) -> float | None:
 def _examples(workspace: Workspace, links: Table) -> list[dict[str, Any]]:
     shown = first_by_rank(workspace, links, workspace.settings.examples)
     ours, theirs = (items(workspace).describe(shown[side]) for side in ("item", "partner"))
-    return shown.select(
+    named = shown.select(
         test_item=ours["item_id"],
         test_label=ours["label"],
         fit_item=theirs["item_id"],
@@ -91,3 +92,4 @@ def _examples(workspace: Workspace, links: Table) -> list[dict[str, Any]]:
         score=pl.col("score").round(4),
         **({"strand": STRAND, "offset": pl.col("diagonal")} if "diagonal" in shown else {}),
     ).to_dicts()
+    return [example | record for example, record in zip(named, linked_records(workspace, shown), strict=True)]

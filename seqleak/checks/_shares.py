@@ -10,6 +10,7 @@ from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.counts import count_flagged, first_by_rank, population
+from seqleak.items.records import records
 from seqleak.items.table import items
 from seqleak.stats.intervals import wilson
 
@@ -58,7 +59,8 @@ def share_finding(
 
 def item_examples(workspace: Workspace, flagged: Table, among: Selection | None = None) -> list[dict[str, Any]]:
     numbers = first_by_rank(workspace, flagged.select("item"), workspace.settings.examples, among)["item"]
-    return items(workspace).describe(numbers).select(item="item_id", split="split", label="label").to_dicts()
+    named = items(workspace).describe(numbers).select(item="item_id", label="label").to_dicts()
+    return [example | record for example, record in zip(named, records(workspace, numbers), strict=True)]
 
 
 def percent(share: float) -> str:

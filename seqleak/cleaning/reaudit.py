@@ -39,7 +39,7 @@ def reaudit(
         raise InputError(
             f"Nothing was written, since the result cannot be audited (see --no-reaudit): {cause}"
         ) from None
-    report = {**report, "task": _relocated(report["task"], draft, folder)}
+    report = _relocated(report, draft, folder)
     for name, text in zip(AUDIT_FILES, (to_json(report), markdown_report(report)), strict=True):
         (draft / name).write_text(text, encoding="utf-8", errors="backslashreplace")
     return {

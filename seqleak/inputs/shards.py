@@ -36,6 +36,7 @@ class EvalSplit:
 @dataclass(frozen=True, eq=False)
 class Shard:
     source: Source
+    source_number: int  # among those of the task
     eval_split: EvalSplit
     excerpt: Excerpt | None  # of the genome that the sequences are cut from
     prefix_chroms: bool
@@ -54,6 +55,10 @@ class Shard:
 
     def batches(self, classes: ClassCounter | None = None) -> Iterator[pl.DataFrame]:
         """As `Task.batches`, but there may be none."""
+        return (batch.drop("source", "place") for batch in self.located_batches(classes))
+
+    def located_batches(self, classes: ClassCounter | None = None) -> Iterator[pl.DataFrame]:
+        """The same with the number of each item's `source`, and its `place` there."""
         classes = classes or ClassCounter(self.task_type, self.label_origin)
         for frame in self.source.items(lambda: self.eval_split.code):
             classes.add(frame["label"])
@@ -64,7 +69,7 @@ class Shard:
                 batch = batch.drop(LISTED_START, LISTED_END, REFERENCE_ALLELE, strict=False)
                 if self.prefix_chroms:
                     batch = batch.with_columns(pl.col("chrom").str.replace("^(?i:chr)?", "chr"))
-                yield batch
+                yield batch.with_columns(source=pl.lit(self.source_number, pl.Int32))
 
     def _sizes(self, frame: pl.DataFrame) -> np.ndarray:
         if self.excerpt:

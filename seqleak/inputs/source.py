@@ -77,7 +77,7 @@ class Source:
             yield block
 
     def items(self, eval_split: Callable[[], int]) -> Iterator[pl.DataFrame]:
-        """The columns that `Task.batches` promises."""
+        """The columns that `Task.batches` promises, and each row's `place` in its table."""
         first = self.table.columns[:1] if self.table.format in ("csv", "tsv", "xlsx") else ()
         for frame in self.frames([*self.roles.columns(), *first]):
             with self._locating(frame):
@@ -103,6 +103,7 @@ class Source:
         )
         columns = [
             self._splits(frame, eval_split).alias("split"),
+            frame[PLACE].cast(pl.Int64).alias("place"),
             text(roles.id).alias("id"),
             (with_decimal_points(labels) if self.decimal_labels else labels).alias("label"),
             *(clean_sequences(frame[name]).alias(f"sequence_{i}") for i, name in enumerate(roles.sequences)),

@@ -126,6 +126,13 @@ class Table:
     def locate(self, place: int) -> str:
         return self.files()[place - 1] if self.members else f"{self.name}, {self.unit} {place:,}"
 
+    def record(self, place: int) -> dict[str, str | int | None]:
+        """The file of a row, and its line there or, in a format without lines, its number. Both count from 1."""
+        if self.members:
+            return {"file": f"{self.path}{os.sep}{self.members[place - 1]}", "record": 1}
+        has_lines = self.unit == "line" or self.format == "xlsx"
+        return {"file": self.path and str(self.path), "line" if has_lines else "record": place}
+
     def sha256(self) -> str | None:
         """For a folder of items, the hash of a line `<sha256>  <name>` for each file."""
         if self.path is None or not self.members:

@@ -110,7 +110,11 @@ class Task:
         """
         excerpt = self._cuts.excerpt(scratch, self._intervals) if self._cuts else None
         common = self._eval_split, excerpt, self._prefix_chroms, self.task_type, self.label_origin
-        return [Shard(replace(source, table=part), *common) for source in self.sources for part in source.table.parts()]
+        return [
+            Shard(replace(source, table=part), number, *common)
+            for number, source in enumerate(self.sources)
+            for part in source.table.parts()
+        ]
 
     def no_rows_error(self) -> InputError:
         return InputError(f"No rows meet --where {self.where!r}." if self.where else "The input has no rows.")

@@ -38,7 +38,7 @@ MEANINGS = {
     "gc": "GC content",
     "cpg_oe": "CpG observed/expected ratio",
     "cpg_dens": "CpG density",
-    "natural": "naturalness",
+    "natural": "resemblance to the task's 6-mer usage",
 }
 
 

@@ -44,7 +44,8 @@ def read_input(engine: Engine, task: Task) -> list[InputPart]:
     shared = all(shard.paths is not None for shard in shards)
     shared = shared and engine.executor.reaches({path for shard in shards for path in shard.paths or ()})
     run = engine.executor.distribute if shared else engine.executor.map
-    parts = [part for parts in run(lambda shard: write_input(folder, shard.batches()), shards) for part in parts]
+    written = run(lambda shard: write_input(folder, shard.located_batches()), shards)
+    parts = [part for parts in written for part in parts]
     if not parts:
         raise task.no_rows_error()
     return parts

@@ -28,6 +28,7 @@ class Items:
     """`table` has a row per `item`, with the reader's columns other than sequences, and:
 
     - `row` within its split, and `number` across train, dev and test, which stands in for a missing id;
+    - the number of its `source` among the task's, and its `place` there, which `items/records.py` puts into words;
     - `label` in its one spelling, whether it is `known`, its class `code` or -1, and for regression its `value`;
     - `key`, a hash of all that it says except its split, and `rank`, its position in the order of keys;
     - with sequences: `copy_key`, which its exact copies share, however they are padded; `strand_key`, which those with

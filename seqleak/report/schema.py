@@ -47,6 +47,7 @@ class Histogram(TypedDict):
     edges: list[float]
     series: dict[str, list[int]]  # per class, the items in each bin
     cut: NotRequired[float | None]
+    outliers: NotRequired[list[int]]  # how many items of the first and of the last bin lie beyond the edges
 
 
 class Bars(TypedDict):
@@ -84,7 +85,7 @@ class CheckEntry(Estimate, Presentation):
     why: str
     advice: str
     evidence: dict[str, Any]  # each check's own; `plot` is a Histogram or Bars, and `by_class` has shares
-    examples: list[dict[str, Any]]
+    examples: list[dict[str, Any]]  # each with the keys of Records
     seconds: float
 
 
@@ -114,7 +115,24 @@ class Verdict(TypedDict):
     summary: str
 
 
-class Pair(TypedDict):
+class Records(TypedDict, total=False):
+    """Where an item and its partner stand in the input. Each has a line or a record, counted from 1."""
+
+    split: str
+    row: int  # within the split, from 0, as in the items table
+    file: str | None  # null for a frame
+    line: int
+    record: int
+    column: str  # which of several sequences matched
+    partner_split: str
+    partner_row: int
+    partner_file: str | None
+    partner_line: int
+    partner_record: int
+    partner_column: str
+
+
+class Pair(Records):
     """Excerpts of a test item and of its partner in train or dev, aligned."""
 
     test_item: str
@@ -128,6 +146,8 @@ class Pair(TypedDict):
     fit_start: int
     test_bases: str
     fit_bases: str
+    test_sequence: NotRequired[str | None]  # whole, on its own strand; null where it is very long
+    fit_sequence: NotRequired[str | None]
 
 
 class Runtime(TypedDict):

@@ -50,7 +50,7 @@ class Chains:
         problem, (predicted, score) = self.problem, fit.test
         if score is not None:
             return {"plot": plots.histogram(problem, f"log2 odds of {problem.classes[1]} from 4-mers", score, 0.0)}
-        called = {problem.classes[code]: predicted == code for code in problem.largest_classes(plots.MAX_SERIES)}
+        called = {problem.classes[code]: predicted == code for code in plots.best_recognised(problem, predicted)}
         return {"plot": plots.bars(problem, "class predicted from 4-mers", called)}
 
 

@@ -1,6 +1,6 @@
 """The numbers behind a rule's plot: how the test items of each class look to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -27,26 +27,43 @@ def histogram(problem: Problem, x_label: str, values: np.ndarray, cut: float | N
     else:
         edges = np.linspace(low, high, MAX_BINS + 1)
     shown = np.clip(values.astype(float), low, high)
-    series = {name: np.histogram(shown[members], edges)[0].tolist() for name, members in _series(problem).items()}
-    return {"kind": "histogram", "x_label": x_label, "edges": edges.tolist(), "series": series, "cut": cut}
+    return {
+        "kind": "histogram",
+        "x_label": x_label,
+        "edges": edges.tolist(),
+        "series": {
+            name: np.histogram(shown[own], edges)[0].tolist() for name, own in _series(problem, [shown]).items()
+        },
+        "cut": cut,
+        "outliers": [int(np.count_nonzero(values < edges[0])), int(np.count_nonzero(values > edges[-1]))],
+    }
 
 
 def bars(problem: Problem, x_label: str, flags: Mapping[str, np.ndarray]) -> dict[str, Any]:
     """The share of each class that has each named property, given as a bool per test item."""
-    series = {
-        name: [float(flag[problem.scored][members].mean()) for flag in flags.values()]
-        for name, members in _series(problem).items()
-    }
+    scored = [flag[problem.scored] for flag in flags.values()]
+    series = {name: [float(flag[own].mean()) for flag in scored] for name, own in _series(problem, scored).items()}
     return {"kind": "bars", "x_label": x_label, "names": list(flags), "series": series}
 
 
-def _series(problem: Problem) -> dict[str, np.ndarray]:
-    """Which labelled test items are in each of the largest classes, or in each quarter of a regression label."""
+def best_recognised(problem: Problem, predicted: np.ndarray) -> np.ndarray:
+    """The codes of the few classes whose test items a rule gets right most surely."""
+    truth = problem.test_truth
+    return _largest(np.bincount(truth, predicted[problem.scored] == truth), np.bincount(truth))
+
+
+def _largest(sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The codes, ascending, of the classes whose sums are largest for their size, in standard errors."""
+    present = np.flatnonzero(sizes)
+    return np.sort(present[np.argsort(-sums[present] / np.sqrt(sizes[present]), kind="stable")[:MAX_SERIES]])
+
+
+def _series(problem: Problem, shown: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    """The labelled test items of each quarter of a regression label, or of the classes that stand out most."""
     truth = problem.test_truth
     if problem.regression:
         bounds = np.unique(np.quantile(truth, [0, 0.25, 0.5, 0.75, 1], method="nearest"))
         quarter = np.searchsorted(bounds[1:-1], truth, "right")
         return {f"{low:.4g} to {high:.4g}": quarter == number for number, (low, high) in enumerate(pairwise(bounds))}
-    sizes = np.bincount(truth)
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_SERIES])
-    return {problem.classes[code]: truth == code for code in largest if sizes[code]}
+    departures = np.max([np.abs(np.bincount(truth, values - values.mean())) for values in shown], axis=0)
+    return {problem.classes[code]: truth == code for code in _largest(departures.round(6), np.bincount(truth))}

@@ -18,6 +18,7 @@ from seqleak.core.thresholds import COUNT, LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import count_distinct, first_by_rank, in_split
 from seqleak.items.reading import is_informative
+from seqleak.items.records import records
 from seqleak.items.table import sequence_items
 
 SINCE = "v1.2.1"
@@ -47,5 +48,5 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         statistic="share of test items that are mostly N, gaps or ambiguity codes",
         reason=f"are empty or less than {levels['min_acgt']:.0%} A, C, G and T",
         evidence={"min_acgt_fraction": levels["min_acgt"], "share_all_items": share_of_all},
-        examples=examples,
+        examples=[example | record for example, record in zip(examples, records(workspace, numbers), strict=True)],
     )

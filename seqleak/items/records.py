@@ -1,0 +1,43 @@
+"""Where items stand in the user's files, so that an example can be looked up."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from seqleak.engine.workspace import Workspace
+from seqleak.items.sequences import distinct_sequences, sequences_of
+from seqleak.items.table import SPLIT_NAME, items
+
+Record = dict[str, Any]
+
+
+def records(workspace: Workspace, numbers: np.ndarray | pl.Series, prefix: str = "") -> list[Record]:
+    """For each of a few items: `split`, `row`, `file`, and `line` or `record`, with a prefix before each key."""
+    rows = items(workspace).table.select("split", "row", "source", "place").take(numbers).with_columns(SPLIT_NAME)
+    located = (
+        {"split": split, "row": row, **workspace.task.sources[source].table.record(place)}
+        for split, row, source, place in rows.iter_rows()
+    )
+    return [{prefix + key: value for key, value in record.items()} for record in located]
+
+
+def linked_records(workspace: Workspace, links: pl.DataFrame) -> list[Record]:
+    """The records at both ends of a few links. Where one of an item's several sequences matched, also its `column`."""
+    ours, theirs = records(workspace, links["item"]), records(workspace, links["partner"], "partner_")
+    if items(workspace).width > 1 and "query" in links:
+        for side, key, elements in zip(
+            (ours, theirs), ("column", "partner_column"), linked_elements(workspace, links), strict=True
+        ):
+            for record, element in zip(side, elements, strict=True):
+                record[key] = workspace.task.elements[element]
+    return [own | other for own, other in zip(ours, theirs, strict=True)]
+
+
+def linked_elements(workspace: Workspace, links: pl.DataFrame) -> list[np.ndarray]:
+    """Which element of each item is the link's `query` sequence, and which of each partner is its `target`."""
+    distinct, task_items = distinct_sequences(workspace), items(workspace)
+    return [
+        np.argmax(sequences_of(distinct, task_items, links[side].to_numpy()) == links[sequence].to_numpy()[:, None], 1)
+        for side, sequence in (("item", "query"), ("partner", "target"))
+    ]
