@@ -65,7 +65,7 @@ def all_features(workspace: Workspace) -> list[Table]:
 def by_element(features: pl.DataFrame, width: int) -> dict[str, pl.Series]:
     """The features of whole items, from those of their slots. Those of the second element end in _2, and so on."""
     return {
-        _suffixed(column.name, element): column.gather_every(width, element)
+        suffixed(column.name, element): column.gather_every(width, element)
         for element in range(width)
         for column in features
     }
@@ -82,13 +82,13 @@ def meanings(workspace: Workspace) -> dict[str, str]:
     """Each feature of `by_element` in words."""
     elements = workspace.task.elements
     return {
-        _suffixed(name, number): meaning + (f" of {element}" if len(elements) > 1 else "")
+        suffixed(name, number): meaning + (f" of {element}" if len(elements) > 1 else "")
         for number, element in enumerate(elements)
         for name, meaning in MEANINGS.items()
     }
 
 
-def _suffixed(name: str, element: int) -> str:
+def suffixed(name: str, element: int) -> str:
     return f"{name}_{element + 1}" if element else name
 
 
@@ -115,7 +115,8 @@ def letter_counts(workspace: Workspace) -> Table:
 
     A dinucleotide shuffle keeps `dinucleotide_key`: length, the 16 counts, and the first and last letter, without the
     padding. It is the lower of the two strands' keys, and `key_is_reversed` says which. Shuffling, reversing and
-    complementing keep `base_count_key`: length and base counts, up to complement.
+    complementing keep `base_count_key`: length and base counts, up to complement. `at_skew` and `cg_skew` are A less T
+    and C less G, on the strand that this key counts.
     """
     return _measure(workspace, _count_letters)
 
@@ -136,6 +137,8 @@ def _count_letters(rows: pl.DataFrame, batch: Sequences) -> Features:
         "dinucleotide_key": np.minimum(forward, backward),
         "key_is_reversed": backward < forward,
         "base_count_key": combine(batch.lengths, *np.where(swap, (t, g, c, a), (a, c, g, t))),
+        "at_skew": np.where(swap, t - a, a - t).astype(np.int32),
+        "cg_skew": np.where(swap, g - c, c - g).astype(np.int32),
     }
 
 

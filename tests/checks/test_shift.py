@@ -1,0 +1,36 @@
+"""shift.split, and its measure on any two sets of items."""
+
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import random_dna, workspace_of
+from scipy.stats import ks_2samp
+
+from seqleak.items.shift import shifts
+from seqleak.items.table import items
+from seqleak.stats.distributions import Gap
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_gap_is_the_kolmogorov_smirnov_distance(seed):
+    rng = np.random.default_rng(seed)
+    first, second = rng.integers(0, 30, 80), rng.integers(seed * 2, 30, 200)
+    gap = Gap.of(np.arange(30), np.bincount(first, minlength=30), np.bincount(second, minlength=30))
+    expected = ks_2samp(first, second)
+    assert gap.distance == pytest.approx(expected.statistic)
+    assert gap.below == pytest.approx(((first <= gap.cut).mean(), (second <= gap.cut).mean()))
+    assert gap.p() >= expected.pvalue
+
+
+def test_any_two_sets_of_items_are_compared_element_by_element():
+    rng = random.Random(0)
+    rows = [{"a": random_dna(rng, 40), "b": random_dna(rng, rng.randrange(30, 50) + 10 * (i % 3))} for i in range(600)]
+    lengths = np.array([len(row["b"]) for row in rows])
+    with workspace_of([row | {"split": "test"} for row in rows], {"seq_col": "a,b"}) as workspace:
+        first, second = (items(workspace).where(pl.col("item") % 3 == part) for part in (0, 1))
+        largest, *others = shifts(workspace, first, second)
+    assert (largest.feature, largest.reaches()) == ("length_2", True)
+    assert largest.gap.distance == pytest.approx(ks_2samp(lengths[::3], lengths[1::3]).statistic)
+    assert not any(shift.reaches() for shift in others if shift.feature in ("gc", "gc_2"))
