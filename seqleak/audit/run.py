@@ -16,6 +16,7 @@ import polars as pl
 from seqleak.audit import sections
 from seqleak.audit.exhibits import aligned_pairs, similarity_plot
 from seqleak.audit.tables import items_table, links_table
+from seqleak.audit.verdict import verdict
 from seqleak.checks import Check, link_criteria, linked_kinds, resolve_thresholds, rule_set, selected_checks
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain, write_parquet, writing
@@ -137,6 +138,7 @@ def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
     _require_a_result(findings, selected)
     with workspace.step("report"):
         kinds = linked_kinds(checks[name] for name in selected)
+        best_rule = sections.best_rule(workspace, checks, findings)
         report = {
             "schema": SCHEMA,
             "tool": sections.tool(),
@@ -146,8 +148,8 @@ def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
                 name: sections.check(workspace, checks[name], thresholds[name], findings[name]) for name in checks
             },
             "lookup_baseline": sections.lookup_baseline(checks, findings),
-            "best_rule": sections.best_rule(workspace, checks, findings),
-            "verdict": sections.verdict(findings),
+            "best_rule": best_rule,
+            "verdict": verdict(checks, findings, best_rule),
             "similarity": similarity_plot(workspace, kinds),
             "pairs": aligned_pairs(workspace, kinds),
         }

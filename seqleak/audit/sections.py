@@ -9,7 +9,7 @@ import polars as pl
 
 from seqleak import __version__
 from seqleak.checks import Check, linked_kinds, rule_set
-from seqleak.core.findings import FAIL, INFO, PASS, WARN, Finding, Levels, worst
+from seqleak.core.findings import INFO, Finding, Levels
 from seqleak.core.kinds import NEAR
 from seqleak.core.settings import SPLITS
 from seqleak.core.thresholds import LEVELS
@@ -19,7 +19,7 @@ from seqleak.items.regions import element_lengths
 from seqleak.items.table import Items, items
 from seqleak.links.folds import folds
 from seqleak.report.descriptions import LOOKUP, presentation, rule_description, rule_of
-from seqleak.report.schema import BestRule, CheckEntry, LookupBaseline, Tool, Verdict
+from seqleak.report.schema import BestRule, CheckEntry, LookupBaseline, Tool
 from seqleak.rules import best
 from seqleak.rules.scoring import task_metric
 from seqleak.search.plan import kmer_plan
@@ -135,11 +135,3 @@ def best_rule(workspace: Workspace, checks: Mapping[str, Check], findings: Mappi
     first, _, fallback = (rule, "", "") if rule in sources else rule.rpartition("_else:")
     words = LOOKUP if sources[first].is_lookup else rule_of(sources[first].id)
     return cast(BestRule, scores | {"description": rule_description(words, fallback and rule_of(fallback))})
-
-
-def verdict(findings: Mapping[str, Finding]) -> Verdict:
-    status = worst(PASS, *(finding.status for finding in findings.values()))
-    failed, warned = ([name for name, finding in findings.items() if finding.status == level] for level in (FAIL, WARN))
-    parts = [f"{verb}: {', '.join(names)}" for verb, names in (("fails", failed), ("warns", warned)) if names]
-    summary = f"{status} ({'; '.join(parts) or 'no check found a leak'})"
-    return {"status": status, "fail": failed, "warn": warned, "summary": summary}

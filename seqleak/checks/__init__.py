@@ -23,6 +23,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
+from seqleak.core.causes import Cause
 from seqleak.core.errors import InputError
 from seqleak.core.findings import THIS_CHECK, Cure, Finding, Levels
 from seqleak.core.kinds import EXACT, KINDS, Criteria, Kind
@@ -50,6 +51,9 @@ class Check:
     uses_features: bool = False  # whether the items table gets cv_fold and the f_ columns when it is selected
     is_lookup: bool = False  # whether its evidence is the report's lookup_baseline
     compares_tasks: bool = False  # whether its criteria also say what a suite counts as a copy between its tasks
+    grade: str | None = None  # the one of causes.GRADES that its status counts towards
+    cause: Cause | None = None  # the flaw that it points to; without one, it is a cause by itself
+    finds: str | None = None  # its part in the title of a cause that several checks share
     cure: Cure | None = None
     headline: str | None = None  # completes "This task leaks: ..."
     illustrated_by: Kind | None = None  # the aligned pairs to show first when this is the worst finding

@@ -43,6 +43,7 @@ class Plan:
     out_format: str = "auto"
     reaudit: bool = True
     force: bool = False
+    strict: bool = False  # whether links that are judged harmless count too
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

@@ -25,6 +25,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "multiple": True,
         "help": f"What joins items: some of {', '.join(LINKS)}.  [default: all]",
     },
+    "--strict": {"is_flag": True, "help": "Treat every link as a leak, also those that say nothing about the label."},
     "--group-by": {
         "type": click.Choice(CHOICES["group_by"]),
         "help": "Also keep loci or chromosomes together; cluster adds nothing to the links.  "

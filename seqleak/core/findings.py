@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from seqleak.core.causes import Cause
+
 if TYPE_CHECKING:
     import numpy as np
 
@@ -41,6 +43,8 @@ class Finding:
     examples: list[dict[str, Any]] = field(default_factory=list)
     rules: tuple[Rule, ...] = ()  # candidates for the best rule; not part of the report
     unit: str | None = None  # of the value, where the task makes it another than the check's UNIT
+    cause: Cause | None = None  # likewise, for its CAUSE
+    worth: float | None = None  # the test score that the flaw gives away, where no rule shows that
 
 
 class Skip(Exception):

@@ -108,11 +108,21 @@ class BestRule(Score):
     all: dict[str, float | None]  # the score of every rule, by name
 
 
+class CauseEntry(TypedDict):
+    id: str  # of core/causes.py
+    title: str
+    status: str
+    checks: list[str]  # those that warn or fail because of it
+    worth: float | None  # the test score above chance that it gives away, where that was measured
+
+
 class Verdict(TypedDict):
     status: str
     fail: list[str]
     warn: list[str]
     summary: str
+    grades: NotRequired[dict[str, str]]  # a status for each of causes.GRADES; SKIP where no check of it ran
+    causes: NotRequired[list[CauseEntry]]  # the most harmful first
 
 
 class Records(TypedDict, total=False):

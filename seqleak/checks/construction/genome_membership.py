@@ -22,6 +22,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.checks._rules import feature_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.settings import SPLITS
 from seqleak.core.thresholds import BASES, COUNT, MCC, SHARE
@@ -32,6 +33,7 @@ from seqleak.rules.problems import problems
 from seqleak.search.membership import genome_membership
 
 SINCE = "v1.2.1"
+CAUSE = causes.FOREIGN_CLASS
 UNIT = MCC
 THRESHOLDS = {
     "warn": 0.2,

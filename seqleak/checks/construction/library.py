@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import cache
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import COUNT, MCC, SHARE
 from seqleak.engine.workspace import Workspace
@@ -25,6 +26,7 @@ from seqleak.rules.measures import measure_explained
 from seqleak.rules.problems import Problem
 
 SINCE = "v1.2.1"
+CAUSE = causes.LIBRARIES
 UNIT = MCC
 THRESHOLDS = {
     "warn": 0.1,

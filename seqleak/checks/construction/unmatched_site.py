@@ -11,6 +11,7 @@ What to do: Draw the negatives from places that carry the same site.
 """
 
 from seqleak.checks._shares import percent
+from seqleak.core import causes
 from seqleak.core.findings import PASS, Finding, Levels, grade
 from seqleak.core.settings import TEST
 from seqleak.core.thresholds import SHARE
@@ -20,6 +21,7 @@ from seqleak.rules.defining_site import FAIL_AT, MIN_ON_TEST, SITE_MIN, WARN_AT,
 from seqleak.stats.intervals import wilson
 
 SINCE = "v1.2.1"
+CAUSE = causes.UNMATCHED_SITE
 UNIT = SHARE
 THRESHOLDS = {"warn": WARN_AT, "fail": FAIL_AT, "site_min": SHARE(SITE_MIN)}
 STATISTIC = "share of the other classes' test items that lack the site of one class"

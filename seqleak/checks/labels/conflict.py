@@ -12,12 +12,14 @@ What to do: find out which label is true, or drop the sequence. If both are true
 import polars as pl
 
 from seqleak.checks._shares import comparable, item_examples, share_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.table import sequence_items
 
 SINCE = "v2.0"
+CAUSE = causes.CONFLICTS
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.005, "fail": 0.05}
 

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.checks._shares import item_examples, share_finding
+from seqleak.core import causes
 from seqleak.core.findings import FAIL, WARN, Finding, Levels, Skip
 from seqleak.core.settings import TEST, TRAIN
 from seqleak.core.thresholds import SHARE
@@ -23,6 +24,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.table import items
 
 SINCE = "v2.0"
+CAUSE = causes.UNSEEN_CLASSES
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.0, "fail": 0.05}
 

@@ -18,6 +18,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.links.table import links
 
 SINCE = "v2.0"
+FINDS = "contained items"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.01, "fail": 0.25, "contained": SHARE(LINK_CRITERION)}
 LINKS = OVERLAP_KINDS

@@ -20,6 +20,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.links.table import links
 
 SINCE = DISTANT.since
+FINDS = "distant relatives"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.05, "fail": 0.25, "homolog_id": PERCENT(OWN_CRITERION), "homolog_cov": SHARE(OWN_CRITERION)}
 LINKS = (DISTANT,)

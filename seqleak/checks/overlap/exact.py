@@ -20,6 +20,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.links.table import links
 
 SINCE = "v1.2.1"
+FINDS = "exact copies"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": COUNT(3)}
 LEAK = EXACT

@@ -28,6 +28,7 @@ from seqleak.links.crossings import item_alignments
 from seqleak.links.table import links
 
 SINCE = "v1.2.1"
+FINDS = "homologs"
 UNIT = SHARE
 THRESHOLDS = {
     "warn": 0.05,

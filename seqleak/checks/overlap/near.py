@@ -29,6 +29,7 @@ from seqleak.links.table import links
 from seqleak.search.plan import kmer_plan
 
 SINCE = "v1.2.1"
+FINDS = "near copies"
 UNIT = SHARE
 THRESHOLDS = {
     "warn": 0.01,

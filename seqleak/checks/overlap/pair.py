@@ -18,6 +18,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.links.pairs import copied_items
 
 SINCE = "v1.2.1"
+FINDS = "whole pairs"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.01, "fail": 0.25, "near": SHARE(OWN_CRITERION)}
 LINKS = OVERLAP_KINDS

@@ -24,6 +24,7 @@ from seqleak.links.table import links
 from seqleak.search.coding import coding_items, turned_off, why_not_translated
 
 SINCE = "v3.0"
+FINDS = "relatives by protein"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.05, "fail": 0.25, "protein_id": PERCENT(LINK_CRITERION)}
 LINKS = (TRANSLATED,)

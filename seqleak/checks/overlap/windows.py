@@ -30,6 +30,7 @@ from seqleak.links.table import links
 from seqleak.search.tiles import IS_TILE, tile_plan
 
 SINCE = "v1.2.1"
+FINDS = "overlapping windows"
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.01, "fail": 0.25, "collinear": SHARE(LINK_CRITERION)}
 LINKS = OVERLAP_KINDS

@@ -12,6 +12,7 @@ site.
 """
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core import causes
 from seqleak.core.findings import WARN, Finding, Levels
 from seqleak.core.thresholds import BASES, MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
@@ -20,6 +21,7 @@ from seqleak.rules.motifs import fit_motifs
 from seqleak.rules.sites import screen_sites
 
 SINCE = "v1.2.1"
+CAUSE = causes.FIXED_MOTIF
 UNIT = MCC
 THRESHOLDS = {
     "warn": 0.4,

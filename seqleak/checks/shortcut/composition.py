@@ -12,12 +12,14 @@ to the positives in GC and CpG content.
 """
 
 from seqleak.checks._rules import feature_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import composition_features, meanings, sampled_features
 
 SINCE = "v1.2.1"
+CAUSE = causes.COMPOSITION
 UNIT = MCC
 THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": SHARE(0.2)}
 

@@ -14,6 +14,7 @@ test pair occurs in train.
 import polars as pl
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
@@ -23,6 +24,8 @@ from seqleak.rules.categories import Categories, fit_categories, screen_categori
 from seqleak.rules.measures import measure_correlation
 
 SINCE = "v2.0"
+CAUSE = causes.RELATIVES
+FINDS = "one sequence of a pair"
 UNIT = MCC
 THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2)}
 

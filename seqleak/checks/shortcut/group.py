@@ -12,6 +12,7 @@ What to do: Draw every class from each group in the same proportions, or keep wh
 import polars as pl
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
@@ -20,6 +21,7 @@ from seqleak.rules.categories import Categories, fit_categories, screen_categori
 from seqleak.rules.measures import measure_correlation
 
 SINCE = "v2.0"
+CAUSE = causes.GROUPS
 UNIT = MCC
 THRESHOLDS = {"warn": 0.3, "fail": 0.7, "auroc_max_minority": SHARE(0.2)}
 CURE = "split"

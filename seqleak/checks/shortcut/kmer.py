@@ -10,12 +10,14 @@ What to do: Report the rule's score as a baseline, or choose negatives whose k-m
 """
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.rules.chains import fit_chains, screen_chains
 
 SINCE = "v1.2.1"
+CAUSE = causes.COMPOSITION
 UNIT = MCC
 THRESHOLDS = {"warn": 0.5, "fail": None, "auroc_max_minority": SHARE(0.2)}
 

@@ -9,12 +9,14 @@ What to do: Cut all items to one length, or draw the negatives with the same len
 """
 
 from seqleak.checks._rules import feature_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import length_features, meanings, sampled_features
 
 SINCE = "v1.2.1"
+CAUSE = causes.LENGTH
 UNIT = MCC
 THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relative_fail": RATIO(0.5)}
 

@@ -12,6 +12,7 @@ What to do: Drop these items from every split; the lowinfo column of the items t
 import polars as pl
 
 from seqleak.checks._shares import share_finding
+from seqleak.core import causes
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.settings import TEST
 from seqleak.core.thresholds import COUNT, LINK_CRITERION, SHARE
@@ -22,6 +23,7 @@ from seqleak.items.records import records
 from seqleak.items.table import sequence_items
 
 SINCE = "v1.2.1"
+CAUSE = causes.EMPTY_ITEMS
 UNIT = SHARE
 THRESHOLDS = {"warn": 0.005, "fail": 0.05, "min_items": COUNT(3), "min_acgt": SHARE(LINK_CRITERION)}
 HEADLINE = "some test items have hardly any sequence"

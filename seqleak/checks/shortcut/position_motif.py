@@ -12,6 +12,7 @@ Give --published-best to see how close it comes to the best model.
 """
 
 from seqleak.checks._rules import Method, rule_finding
+from seqleak.core import causes
 from seqleak.core.findings import FAIL, WARN, Finding, Levels
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
@@ -22,6 +23,7 @@ from seqleak.rules.problems import Problem
 from seqleak.rules.sites import screen_sites
 
 SINCE = "v1.2.1"
+CAUSE = causes.FIXED_MOTIF
 UNIT = MCC
 THRESHOLDS = {"warn": 0.4, "fail": 0.7, "auroc_max_minority": SHARE(0.2), "relative_fail": RATIO(0.75)}
 
