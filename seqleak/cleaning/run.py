@@ -17,6 +17,7 @@ from seqleak.cleaning.folder import AUDIT_FILES, MANIFEST, RECORD, check_folder,
 from seqleak.cleaning.guards import check_split
 from seqleak.cleaning.layout import Layout
 from seqleak.cleaning.manifest import Manifest
+from seqleak.cleaning.origin import Origin
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.reaudit import reaudit
 from seqleak.cleaning.relations import Relations
@@ -62,17 +63,23 @@ def _with_options(task: Task, out_dir: str | Path, plan: Plan, options: dict[str
 
 
 def run(
-    task: Task, out_dir: str | Path, plan: Plan, settings: Settings, references: References, progress: Progress | None
+    task: Task,
+    out_dir: str | Path,
+    plan: Plan,
+    settings: Settings,
+    references: References,
+    progress: Progress | None,
+    origin: Origin | None = None,
 ) -> dict[str, Any]:
-    start = time.perf_counter()
+    start, origin = time.perf_counter(), origin or Origin()
     folder = Path(os.path.abspath(os.path.expanduser(out_dir)))
     with open_workspace(task, settings, references, progress) as workspace:
         plan = _settled(plan, workspace)
         layout = Layout(task, plan.out_format)
         rehearse(layout)
-        decision = _decide(workspace, plan, layout, folder)
+        decision = _decide(workspace, plan, layout, folder, origin)
         with writing(folder), replacing(folder) as draft:
-            document = _write(workspace, plan, layout, decision, draft, folder)
+            document = origin.amend(_write(workspace, plan, layout, decision, draft, folder), draft)
             document["runtime"] = {"seconds": round(time.perf_counter() - start, 3)}
             task.check_unchanged()
             (draft / RECORD).write_text(to_json(document), encoding="utf-8")
@@ -89,14 +96,15 @@ class _Decision:
     warnings: list[str]
 
 
-def _decide(workspace: Workspace, plan: Plan, layout: Layout, folder: Path) -> _Decision:
+def _decide(workspace: Workspace, plan: Plan, layout: Layout, folder: Path, origin: Origin) -> _Decision:
     task_items = items(workspace)
     _check_items(task_items, plan)
     before = [task_items.count(split=number) for number in range(len(SPLITS))]
     sizes = np.ones(plan.k_folds) if plan.k_folds else plan.fractions or before
     files = {number: f"{plan.parts[number]}.{layout.suffix}" for number in np.flatnonzero(sizes).tolist()}
     names = [*files.values(), MANIFEST, RECORD, *(AUDIT_FILES if plan.reaudit else ())]
-    check_folder(folder, names, files_read(workspace.task, workspace.settings, workspace.references.values()))
+    read = files_read(workspace.task, workspace.settings, workspace.references.values())
+    check_folder(folder, names, [*read, *origin.paths])
 
     shares = {criterion: getattr(plan, option) for option, criterion in _CRITERIA.items()}
     relations = Relations(replace(workspace, criteria=replace(workspace.criteria, **shares)), plan)
