@@ -21,7 +21,7 @@ from seqleak.checks import Check, link_criteria, linked_kinds, resolve_threshold
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain, write_parquet, writing
 from seqleak.core.findings import SKIP, Finding, Levels, Skip
-from seqleak.core.kinds import NEAR
+from seqleak.core.kinds import EXACT, NEAR
 from seqleak.core.settings import Settings
 from seqleak.engine.engine import open_engine
 from seqleak.engine.steps import Progress, Steps
@@ -30,6 +30,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.items.table import items
+from seqleak.items.unseen import unseen_element
 from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import item_groups
 from seqleak.links.table import stacked_links
@@ -81,6 +82,9 @@ def open_workspace(
     if not isinstance(task, Task):
         raise InputError("The task must come from load_task().")
     selected_checks(settings)
+    unseen_element(task, settings)
+    if settings.min_edits and not task.elements:
+        raise InputError("--min-edits needs sequences; with --genome they are cut from the coordinates.")
     resolve_genomes(settings.genome, settings.genome_registry)
     require_programs(settings)
     criteria, named = link_criteria(resolve_thresholds(settings), settings.rules), _named(references)
@@ -179,6 +183,8 @@ def _run_all(
 
 
 def _run(workspace: Workspace, check: Check, levels: Levels) -> Finding:
+    if workspace.settings.min_edits and check.leak not in (None, EXACT, NEAR):
+        return Finding(SKIP, "With --min-edits, only items a few edits apart are linked.")
     try:
         with workspace.step(check.id):
             criteria = replace(check.criteria(levels), **workspace.settings.given_criteria)

@@ -13,6 +13,7 @@ from seqleak.core.files import to_json
 from seqleak.engine.steps import Steps
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import load_task
+from seqleak.items.unseen import unseen_element
 from seqleak.report.render.markdown import markdown_report
 
 
@@ -33,7 +34,10 @@ def reaudit(
     }
     steps = Steps(lambda step: cleaned.step.show(f"audit: {step}"))
     try:
-        report = audit_report(replace(cleaned, task=load_task(**options), step=steps, identity=object()))
+        task = load_task(**options)
+        if (element := unseen_element(cleaned.task, settings)) is not None:  # the column may have a new name
+            settings = replace(settings, unseen=task.elements[element])
+        report = audit_report(replace(cleaned, task=task, settings=settings, step=steps, identity=object()))
     except InputError as error:
         cause = str(error).replace(str(draft), str(folder))
         raise InputError(

@@ -27,6 +27,8 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
     "min_identity": (float, "PERCENT", "Least identity of a homolog's alignment, from 60.  [default: 80]"),
     "min_cover": (float, "SHARE", "Least share of an item in that alignment.  [default: 0.5]"),
     "translate": (None, None, "Search for relatives by protein; auto does where items have long open frames."),
+    "unseen": (str, "COLUMN|both", "In pairs, the sequence that must be new to a model; the others may recur."),
+    "min_edits": (int, "N", "For variants of one construct: link only items that are fewer than N edits apart."),
     "homology_max_test": (int, "N", "Test items that blast and mmseqs are given."),
     "blast_bin": (str, "DIR", "Folder with blastn and makeblastdb."),
     "mmseqs_bin": (str, "PATH", "The mmseqs program."),

@@ -12,6 +12,7 @@ from seqleak.core.errors import InputError
 SPLITS = ("train", "dev", "test")
 TRAIN, DEV, TEST = range(3)
 RULE_SETS = ("v1.2.1", "v2.0", "v3.0")
+BOTH = "both"  # for --unseen: every sequence of an item
 CHOICES = {
     "rules": RULE_SETS,
     "homology": ("auto", "builtin", "blast", "mmseqs", "off"),
@@ -26,6 +27,7 @@ _RANGES = {
     "homology_max_test": (1, 2**31),
     "min_identity": (60, 100),
     "min_cover": (0, 1),
+    "min_edits": (1, 100),
     "n_boot": (0, 100_000),
     "folds": (2, 100),
     "seed": (0, 2**32 - 1),
@@ -73,6 +75,8 @@ class Settings:
     min_cover: float | None = None
     ignore_lowercase: bool = False
     translate: str = "auto"
+    unseen: str | None = None
+    min_edits: int | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -114,6 +118,11 @@ class Settings:
         """The fields of Criteria that flags have set. They hold for every check and table."""
         flagged = {"homolog_id": self.min_identity, "homolog_cov": self.min_cover}
         return {name: float(value) for name, value in flagged.items() if value is not None}
+
+    @property
+    def by_sequence_alone(self) -> bool:
+        """Whether coordinates link nothing: those of a pair place only one element, and variants all share theirs."""
+        return bool(self.unseen or self.min_edits)
 
     @property
     def aligner(self) -> str:

@@ -21,6 +21,7 @@ from seqleak.engine.tables import Frame, Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.reading import BATCH_BASES, TRIMMED_LENGTH, is_comparable
 from seqleak.items.table import Items, items, spans_of
+from seqleak.items.unseen import unseen_element
 from seqleak.stats.quantiles import quantile_of_counts
 
 SAMPLE_SEQUENCES, SAMPLE_BASES = 10_000, 1_500_000  # what is searched for adapters
@@ -188,13 +189,18 @@ def _sizes(batch: Sequences, k: int) -> np.ndarray:
 
 
 def occurrences(workspace: Workspace, chosen: Selection, *columns: str) -> Table:
-    """(item, element, sequence, rank) for each informative element of the chosen items, and columns of the items."""
+    """(item, element, sequence, rank) for each informative element of the chosen items, and columns of the items.
+
+    Every link between items by a sequence passes through here, so this is where --unseen leaves out the other elements.
+    """
     described, width = items(workspace).table.select("item", "rank", *columns), items(workspace).width
     sequences = distinct_sequences(workspace).slots.select("sequence")
+    only = unseen_element(workspace.task, workspace.settings) if width > 1 else None
 
     def of_items(rows: slice) -> pl.DataFrame:
         numbers = sequences.read(slice(rows.start * width, rows.stop * width)).to_series()
         slots = np.flatnonzero(chosen.flags(rows).repeat(width) & numbers.is_not_null().to_numpy())
+        slots = slots if only is None else slots[slots % width == only]
         element = (slots % width).astype(np.int32)
         return described.read(rows)[slots // width].with_columns(numbers.gather(slots), element=element)
 

@@ -15,6 +15,7 @@ from seqleak.items.sequences import distinct_sequences, occurrences
 from seqleak.items.table import items
 from seqleak.search import homologs, translated
 from seqleak.search.candidates import Search, searched_once
+from seqleak.search.edits import edit_matches
 from seqleak.search.matches import find_matches
 
 FEW_PARTNERS = 4
@@ -83,6 +84,8 @@ def _search(workspace: Workspace, across: Crossing, owners: Selection) -> Search
 def kmer_matches(workspace: Workspace, across: Crossing) -> Table:
     """Every measured pair of sequences."""
     search = _search(workspace, across, across.owners)
+    if edits := workspace.settings.min_edits:
+        return searched_once(workspace, ("edits", edits), search, partial(edit_matches, workspace, search))
     return searched_once(workspace, ("matches",), search, partial(find_matches, workspace, search))
 
 

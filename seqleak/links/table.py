@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
-from seqleak.core.kinds import HOMOLOGY, KINDS, Kind, Method
+from seqleak.core.kinds import EXACT, HOMOLOGY, KINDS, NEAR, Kind, Method
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table, table_by
 from seqleak.items.table import items
@@ -57,8 +57,10 @@ def _with_kind(piece: tuple[Kind, Table, slice]) -> pl.DataFrame:
 def can_link(workspace: Workspace, kind: Kind) -> bool:
     if not workspace.settings.since(kind.since):
         return False
+    if workspace.settings.min_edits and kind not in (EXACT, NEAR):
+        return False
     if kind.method == "intervals":
-        return "chromosome" in items(workspace).table
+        return "chromosome" in items(workspace).table and not workspace.settings.by_sequence_alone
     if kind.method == "proteins":
         return bool(items(workspace).width) and not why_not_translated(workspace)
     return bool(items(workspace).width) and not (kind.method == "alignments" and workspace.settings.aligner == "off")
@@ -73,6 +75,8 @@ def is_linked(workspace: Workspace, kind: Kind) -> pl.Expr:
     """Of a k-mer match or an alignment: whether it makes a link of the kind."""
     if kind.method == "alignments":
         return pl.col("homolog") == (kind is HOMOLOGY)
+    if workspace.settings.min_edits:  # the search keeps no other pairs
+        return pl.col("shared").is_not_null()
     return (pl.col(kind.score) >= level(workspace, kind)) & (pl.col("shared") > 0)
 
 

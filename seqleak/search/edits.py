@@ -119,7 +119,9 @@ def _blocks(distinct: Distinct, width: int, rows: pl.DataFrame) -> Frame:
     numbers = rows["sequence"].to_numpy()
     forward = _letters(distinct, numbers)
     backward = _keys(forward.reverse_complement(), numbers[::-1], width, 0)
-    return pl.concat([_keys(forward, numbers, width, 0).with_columns(reverse=False), backward.with_columns(reverse=True)])
+    return pl.concat(
+        [_keys(forward, numbers, width, 0).with_columns(reverse=False), backward.with_columns(reverse=True)]
+    )
 
 
 def _shifted_blocks(distinct: Distinct, width: int, most: int, rows: pl.DataFrame) -> Frame:

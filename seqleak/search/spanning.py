@@ -15,6 +15,7 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import distinct_sequences
 from seqleak.search.candidates import Search
 from seqleak.search.diagonals import ALIGNMENT_COLUMNS, BATCH_PAIRS
+from seqleak.search.edits import spanning_edits
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
 from seqleak.search.plan import kmer_plan
@@ -36,6 +37,8 @@ def spanning_matches(
 
     `known` matches have been measured already, and the groups of `start` hold the near copies.
     """
+    if workspace.settings.min_edits:
+        return spanning_edits(workspace, start)
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     strands = copies(workspace, Search(Selection(len(distinct)), Selection(len(distinct))), other_strand_only=True)
     given = Table.concat(

@@ -8,6 +8,8 @@ sequence that differs from it in under 5% of all their bases is a near copy too.
 Items too short for a 21-mer are compared by a smaller k. When half of the test items (`not_assessable_warn`) cannot be
 compared at all, the check warns. The evidence counts the items with less than `min_informative` of their k-mers left.
 
+With `--min-edits N`, a near copy is a sequence that is fewer than N substitutions, insertions and deletions away.
+
 Why it matters: a few changed bases do not make a new example. Alleles, paralogues and re-cut windows are answered from
 memory as easily as exact copies are.
 
@@ -47,13 +49,16 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     among = comparable(workspace, across.owners)
     unassessed = count_lacking(workspace, among, kmer_plan(workspace).assessable) / len(population(workspace, among))
     masked = count_lacking(workspace, among, levels["min_informative"] * (LENGTH - workspace.settings.k + 1) <= KMERS)
+    reason = f"share at least {levels['near']:.0%} of their k-mers with one sequence in train or dev"
+    if edits := workspace.settings.min_edits:
+        reason, unassessed = f"are fewer than {edits} edits from a sequence in train or dev", 0
     finding = link_finding(
         workspace,
         levels,
         links(workspace, across, NEAR),
         among,
         statistic="share of test items with a near copy in train or dev",
-        reason=f"share at least {levels['near']:.0%} of their k-mers with one sequence in train or dev",
+        reason=reason,
         evidence={"not_assessable": unassessed, "mostly_masked": masked},
     )
     if not unassessed or unassessed < levels["not_assessable_warn"]:

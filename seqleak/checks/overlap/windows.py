@@ -38,7 +38,7 @@ LEAK = WINDOW
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
-    by_coordinates = workspace.task.has_coords
+    by_coordinates = workspace.task.has_coords and not workspace.settings.by_sequence_alone
     across = held_out(workspace, sequences=not by_coordinates)
     if by_coordinates:
         reason, evidence = "overlap the coordinates of an item in train or dev", {}
