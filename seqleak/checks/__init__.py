@@ -31,7 +31,17 @@ from seqleak.core.settings import RULE_SETS, Settings
 from seqleak.core.thresholds import LEVELS, LINK_CRITERION, Threshold, Unit
 from seqleak.engine.workspace import Workspace
 
-FAMILIES = ("overlap", "reference", "duplicates", "labels", "shortcut", "construction", "position", "baseline")
+FAMILIES = (
+    "overlap",
+    "reference",
+    "duplicates",
+    "labels",
+    "shortcut",
+    "construction",
+    "shift",
+    "position",
+    "baseline",
+)
 Declared = Mapping[str, Threshold | float | None]
 
 

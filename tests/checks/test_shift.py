@@ -5,7 +5,7 @@ import random
 import numpy as np
 import polars as pl
 import pytest
-from helpers import random_dna, workspace_of
+from helpers import check, clean_rows, random_dna, workspace_of
 from scipy.stats import ks_2samp
 
 from seqleak.items.shift import shifts
@@ -34,3 +34,39 @@ def test_any_two_sets_of_items_are_compared_element_by_element():
     assert (largest.feature, largest.reaches()) == ("length_2", True)
     assert largest.gap.distance == pytest.approx(ks_2samp(lengths[::3], lengths[1::3]).statistic)
     assert not any(shift.reaches() for shift in others if shift.feature in ("gc", "gc_2"))
+
+
+@pytest.mark.parametrize(
+    ("change", "feature"),
+    [
+        (lambda rng, s: s + "ACGT", "length"),
+        (lambda rng, s: "".join(rng.choices("ACGT", (2, 3, 3, 2), k=len(s))), "gc"),
+        (lambda rng, s: s.replace("CG", "GC"), "cpg_dens"),
+        (lambda rng, s: s[:-3] + "NNN", "frac_N"),
+    ],
+)
+def test_a_test_split_that_was_prepared_otherwise_warns(change, feature):
+    rng = random.Random(1)
+    rows = clean_rows(rng)
+    assert check("shift.split", rows)["status"] == "PASS"
+    for row in rows[350:]:
+        row["sequence"] = change(rng, row["sequence"])
+    found = check("shift.split", rows)
+    assert (found["status"], found["evidence"]["selected_feature"]) == ("WARN", feature)
+    assert {name: sum(bins) for name, bins in found["evidence"]["plot"]["series"].items()} == {
+        "train": 300,
+        "test": 150,
+    }
+
+
+def test_a_few_items_prove_no_shift():
+    found = check("shift.split", clean_rows(random.Random(2), 20, 0, 6))
+    assert found["value"] > 0.2 and found["status"] == "PASS" and "chance" in found["reason"]
+
+
+def test_intervals_without_sequences_have_a_length():
+    rows = [
+        {"chrom": "chr1", "start": 900 * i, "end": 900 * i + (200 if i < 100 else 500), "split": split}
+        for i, split in enumerate(["train"] * 100 + ["test"] * 50)
+    ]
+    assert check("shift.split", rows)["reason"].startswith("The length is above 200 in 100% of test and 0% of train")
