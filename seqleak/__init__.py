@@ -13,6 +13,7 @@ _EXPORTS = {
     "core.errors": "InputError RunError SeqleakError SplitRefused",
     "audit": "load_reference load_task run_audit",
     "cleaning.run": "clean split",
+    "repair.run": "negatives",
     "baseline": "run_baseline",
     "impact": "run_impact",
     "position.evaluate": "evaluate",

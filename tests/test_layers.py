@@ -22,6 +22,7 @@ LAYERS = [
     "report",
     "audit",
     "cleaning impact baseline suite",
+    "repair",
     "cli",
     "__init__ __main__",
 ]

@@ -71,7 +71,7 @@ def run(
     progress: Progress | None,
     origin: Origin | None = None,
 ) -> dict[str, Any]:
-    start, origin = time.perf_counter(), origin or Origin()
+    origin = origin or Origin()
     folder = Path(os.path.abspath(os.path.expanduser(out_dir)))
     with open_workspace(task, settings, references, progress) as workspace:
         plan = _settled(plan, workspace)
@@ -80,7 +80,7 @@ def run(
         decision = _decide(workspace, plan, layout, folder, origin)
         with writing(folder), replacing(folder) as draft:
             document = origin.amend(_write(workspace, plan, layout, decision, draft, folder), draft)
-            document["runtime"] = {"seconds": round(time.perf_counter() - start, 3)}
+            document["runtime"] = {"seconds": round(time.perf_counter() - origin.start, 3)}
             task.check_unchanged()
             (draft / RECORD).write_text(to_json(document), encoding="utf-8")
     return plain(document)

@@ -15,7 +15,7 @@ import click
 from seqleak import __version__
 from seqleak.core.errors import SeqleakError, SeqleakWarning
 
-COMMANDS = ("audit", "clean", "split", "suite", "card", "sql", "explain", "baseline", "impact", "row-zero")
+COMMANDS = ("audit", "clean", "split", "negatives", "suite", "card", "sql", "explain", "baseline", "impact", "row-zero")
 INTERRUPTED = 130
 
 

@@ -1,7 +1,7 @@
 """What `seqleak clean` and `seqleak split` show in the terminal."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +24,11 @@ def print_warnings(record: Record) -> None:
         click.echo(wrapped(f"Warning: {warning}"), err=True)
 
 
-def print_result(record: Record, out_dir: Path) -> None:
+def print_result(record: Record, out_dir: Path, more: Sequence[str] = ()) -> None:
     counts = record["counts"]
     opening = [f"{shorten(record['task'], 120)}: {_outcome(counts)}", record["took"]]
     opening += [f"Note: {note}" for note in record["notes"][:MAX_LISTED]]
-    blocks = ["\n".join(map(wrapped, opening)), _sizes(counts), "\n".join(map(wrapped, _causes(record)))]
+    blocks = ["\n".join(map(wrapped, opening)), _sizes(counts), "\n".join(map(wrapped, _causes(record))), *more]
     names = [Path(output["path"]).name for output in record["outputs"].values()] + ["clean.json"]
     if audited := record["audit_after"]:
         report = json.loads(Path(audited["path"]).read_bytes())

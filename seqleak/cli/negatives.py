@@ -1,0 +1,47 @@
+"""seqleak negatives"""
+
+from typing import Any
+
+import click
+
+from seqleak.cleaning.plan import Plan
+from seqleak.cli.audit_options import exit_status, pop_references, pop_settings
+from seqleak.cli.clean_options import clean_options
+from seqleak.cli.input_options import ManyValuesCommand, pop_input_options
+from seqleak.core.findings import FAIL
+from seqleak.repair.options import MATCHES, Request
+
+
+@click.command("negatives", cls=ManyValuesCommand)
+@click.argument("paths", metavar="PATH...", nargs=-1)
+@click.option("--positive", metavar="CLASS", help="The class to keep of a labelled task; the rest is replaced.")
+@click.option("--match", metavar="WORD[,WORD]", multiple=True, help=f"Some of {', '.join(MATCHES)}.  [default: all]")
+@click.option("--ratio", type=int, metavar="N", help="Negatives per positive.  [default: 1]")
+@click.option("--include", metavar="BED", multiple=True, help="Draw negatives only from these regions.")
+@click.option("--exclude", metavar="BED", multiple=True, help="Draw no negative that overlaps these regions.")
+@click.option("--drop-unmatched", is_flag=True, help="Drop the positives that the genome cannot match.")
+@click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Make a new split.  [default: the input's, or 0.8,0.1,0.1]")
+@click.option("--k-folds", type=int, metavar="N", help="Write N folds for cross-validation instead.")
+@clean_options
+def command(paths: tuple[str, ...], **options: Any) -> int:
+    """Make a task from positives and windows of --genome that match them."""
+    inputs = pop_input_options(options)
+    options |= {name: options[name] or None for name in ("links", "match")}
+    request, plan, settings = Request.take(options), Plan.take_first(options), pop_settings(options)
+    if options["fail_on"] != "never" and not plan.reaudit:
+        raise click.UsageError("--fail-on judges the audit of the result, which --no-reaudit leaves out.")
+
+    from seqleak.inputs import load_task
+    from seqleak.repair.run import run
+    from seqleak.report.render.clean_summary import print_warnings
+    from seqleak.report.render.negatives_summary import print_result
+    from seqleak.report.render.terminal import progress
+
+    with progress(options["quiet"]) as show:
+        task = load_task(list(paths), unsplit=True, **inputs)
+        record = run(task, options["out_dir"], request, plan, settings, pop_references(options), show)
+    if not options["quiet"]:
+        print_result(record, options["out_dir"])
+    print_warnings(record)
+    audited = record["audit_after"]
+    return exit_status(audited["verdict"]["status"] if audited else FAIL, options["fail_on"])

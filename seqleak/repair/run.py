@@ -1,0 +1,114 @@
+"""negatives, from a task and a genome to a folder."""
+
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from seqleak.audit.files import files_read
+from seqleak.audit.run import References, open_workspace
+from seqleak.cleaning import run as cleaning
+from seqleak.cleaning.folder import MANIFEST, RECORD, check_folder
+from seqleak.cleaning.origin import Origin
+from seqleak.cleaning.plan import REFERENCE, Plan
+from seqleak.core.errors import InputError
+from seqleak.core.settings import Settings
+from seqleak.dna.hashing import combine, mix
+from seqleak.engine.steps import Progress
+from seqleak.inputs import Task, load_task
+from seqleak.inputs.genome import resolve_genomes
+from seqleak.inputs.names import listed
+from seqleak.items.table import items
+from seqleak.repair.drafts import Drafts
+from seqleak.repair.drawing import check_memory, draw_negatives
+from seqleak.repair.genome import StoredGenome
+from seqleak.repair.options import Request
+from seqleak.repair.positives import Positives
+from seqleak.repair.record import Amendment
+
+_KEPT_FORMATS = ("csv", "tsv", "parquet", "jsonl")
+
+
+def negatives(task: Any, out_dir: str | Path, **options: Any) -> dict[str, Any]:
+    """Write a task of positives and matched windows of a `genome` to a folder, and return the content of clean.json.
+
+    `task` comes from `load_task`, or is a path or frame to give to it. The options are the flags of `seqleak
+    negatives`, such as `positive=1` or `ratio=2`, with `references` and `progress` as for `run_audit`.
+    """
+    request, plan = Request.take(options), Plan.take_first(options)
+    references = options.pop("references", None) or options.pop("reference", None) or ()
+    progress = options.pop("progress", None)
+    settings = Settings.of(**options)
+    if not isinstance(task, Task):
+        task = load_task(task, unsplit=True, genome=settings.genome, genome_registry=settings.genome_registry)
+    return run(task, out_dir, request, plan, settings, references, progress)
+
+
+def run(
+    task: Task,
+    out_dir: str | Path,
+    request: Request,
+    plan: Plan,
+    settings: Settings,
+    references: References,
+    progress: Progress | None,
+) -> dict[str, Any]:
+    start = time.perf_counter()
+    _check_input(task, settings)
+    with open_workspace(task, settings, references, progress) as workspace:
+        genomes = resolve_genomes(settings.genome, settings.genome_registry)
+        regions = [
+            Path(given).expanduser() for given in (*request.include, *request.exclude) if isinstance(given, str | Path)
+        ]
+        read = (*files_read(task, settings, workspace.references.values()), *regions)
+        check_folder(Path(os.path.abspath(os.path.expanduser(out_dir))), [MANIFEST, RECORD], read)
+        positives = Positives.of(workspace, request.positive)
+        check_memory(len(positives) * request.ratio, settings)
+        keeps_split = positives.rows["split"].n_unique() > 1 and not request.new_split
+        splitting = replace(_keeping(plan) if keeps_split else plan, out_format=_format(task, plan))
+        workspace.step.show("reading the genome")
+        drafts = Drafts(workspace, positives, StoredGenome.copy(workspace.engine, genomes))
+        has_old = items(workspace).count(known=True) > len(positives)
+        drawing = draw_negatives(drafts, request, plan if keeps_split else None, plan.reaudit and not has_old)
+        members = _shuffled(drafts.members(drawing.kept, drawing.negatives), keeps_split, settings.seed)
+        amendment = Amendment(drafts, request, drawing, members, [*genomes, *filter(Path.is_file, regions)])
+        draft, origin = drafts.task(members, keeps_split), Origin(read, amendment, start)
+        return cleaning.run(draft, out_dir, splitting, settings, workspace.references, progress, origin)
+
+
+def _check_input(task: Task, settings: Settings) -> None:
+    if not settings.genome:
+        raise InputError("Negatives are windows of a genome: give its FASTA file with --genome.")
+    if not task.elements:
+        raise InputError("The positives have no sequences. Load intervals with their genome: load_task(..., genome=).")
+    if len(task.elements) > 1:
+        raise InputError(
+            f"A negative is one window, and these items have several sequences ({listed(task.elements)}). "
+            "Name one with --seq-col."
+        )
+
+
+def _keeping(plan: Plan) -> Plan:
+    """No link costs a positive its place, and the negatives have been drawn to have none across splits."""
+    if plan.drop_bridges:
+        raise InputError("The positives keep their split, so there is nothing to cut. --fractions makes a new one.")
+    group_by = "cluster" if plan.group_by == "auto" else plan.group_by
+    links = tuple(word for word in plan.links if word == REFERENCE)
+    return replace(plan, mode="filter", fractions=None, links=links, group_by=group_by)
+
+
+def _format(task: Task, plan: Plan) -> str:
+    """The input's own format where that has columns for sequences and coordinates, or else CSV."""
+    if plan.out_format != "auto":
+        return plan.out_format
+    own = task.sources[0].table.format
+    return own if own in _KEPT_FORMATS else "csv"
+
+
+def _shuffled(members: pl.DataFrame, by_split: bool, seed: int) -> pl.DataFrame:
+    """So that the order of the rows says nothing about their labels."""
+    keys = mix(combine(members["owner"].to_numpy(), members["address"].fill_null(-1).to_numpy()), seed)
+    return members.sort(*["split"] * by_split, pl.Series(keys))

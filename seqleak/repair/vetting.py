@@ -1,0 +1,86 @@
+"""Drawing negatives again until the audit's own search has nothing against them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from seqleak.cleaning.plan import Plan
+from seqleak.cleaning.relations import Relations
+from seqleak.core.kinds import CONTAINED, EXACT, NEAR, WINDOW
+from seqleak.core.settings import TEST, TRAIN
+from seqleak.items.table import items
+from seqleak.links.crossings import Crossing
+from seqleak.links.table import links
+from seqleak.repair.drafts import IS_POSITIVE, Drafts
+from seqleak.repair.sampler import Sampler
+
+_MOST_ROUNDS = 12
+_MOST_TRIES = 20_000  # of one round, unless there are more negatives to draw
+_SPLIT_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Vetting:
+    drafts: Drafts
+    sampler: Sampler
+    placed: np.ndarray  # per positive: whether its own locus is known, and so closed to negatives
+    only_matches: bool
+
+    def draw(self, owners: np.ndarray) -> pl.DataFrame:
+        """As `Sampler.draw`, without copies of a positive.
+
+        The windows most like a satellite are its copies, so an entry that keeps failing tries more of them at a time.
+        """
+        pending, settled = np.arange(len(owners)), []
+        for turn in range(_MOST_ROUNDS):
+            tries = max(1, min(4 ** max(turn - 1, 0), _MOST_TRIES // len(pending)))
+            entries = np.repeat(pending, tries)
+            drawn = self.sampler.draw(owners[entries], self.only_matches).with_columns(entry=entries)
+            found = drawn.filter(pl.col("address") >= 0)
+            fit = found.filter(~self._copies(found)).sort("matched", descending=True, maintain_order=True)
+            settled.append(fit.unique("entry", keep="first"))
+            if not len(pending := np.setdiff1d(found["entry"], fit["entry"])):
+                break
+        entries = pl.DataFrame({"entry": np.arange(len(owners)), "owner": owners})
+        drawn = entries.join(pl.concat(settled).drop("owner"), "entry", "left", maintain_order="left").drop("entry")
+        return drawn.with_columns(pl.col("address").fill_null(-1), pl.col("matched").fill_null(False))
+
+    def within_splits(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+        """Each negative goes to its positive's split. One with a link to another split is exchanged, if it can be."""
+        for _ in range(_SPLIT_ROUNDS):
+            if not len(linked := self._crossing(kept, negatives, plan)):
+                break
+            redrawn = self.draw(negatives["owner"].to_numpy()[linked])
+            better = (
+                (redrawn["address"] >= 0) & (redrawn["matched"] | ~negatives["matched"].gather(linked))
+            ).to_numpy()
+            staying = np.setdiff1d(np.arange(len(negatives)), linked[better])
+            negatives = pl.concat([negatives[staying], redrawn.filter(better).select(negatives.columns)])
+        return negatives
+
+    def _copies(self, negatives: pl.DataFrame) -> np.ndarray:
+        """Per negative. A shifted window of a positive counts too, where coordinates could not rule that out."""
+        copies, count = np.zeros(len(negatives), bool), len(self.placed)
+        if negatives.is_empty():
+            return copies
+        members = self.drafts.members(np.arange(count), negatives)
+        members = members.with_columns(split=pl.when(IS_POSITIVE).then(TRAIN).otherwise(TEST))
+        with self.drafts.examined(members) as workspace:
+            sides = [items(workspace).where(pl.col("split") == split) for split in (TEST, TRAIN)]
+            across = Crossing(*sides)
+            for kind in (EXACT, NEAR, CONTAINED, WINDOW):
+                item, partner = links(workspace, across, kind).select("item", "partner").read().to_numpy().T
+                copies[item[~self.placed[partner] | (kind is not WINDOW)] - count] = True
+        return copies
+
+    def _crossing(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> np.ndarray:
+        """The rows of the negatives to draw again. Of two that are linked, it is the one in the later split."""
+        numbered = negatives.with_row_index("negative")
+        members = self.drafts.members(kept, numbered).sort("split", maintain_order=True)
+        with self.drafts.examined(members) as workspace:
+            relations = Relations(workspace, replace(plan, group_by="cluster"))
+            part_of = workspace.engine.select(relations.items.table, part=pl.col("split").cast(pl.Int8))
+            ends = pl.concat(relations.between(part_of, comparison).read() for comparison in plan.comparisons)
+        later, earlier = (members["negative"].gather(ends[end]) for end in ("item", "partner"))
+        return later.fill_null(earlier).drop_nulls().unique().sort().to_numpy()
