@@ -16,7 +16,7 @@ LAYERS = [
     "engine",
     "items",
     "search",
-    "links",
+    "links corpus",
     "rules position",
     "checks bootstrap features metrics strata synthetic",
     "report",

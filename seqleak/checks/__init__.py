@@ -34,6 +34,7 @@ from seqleak.engine.workspace import Workspace
 FAMILIES = (
     "overlap",
     "reference",
+    "corpus",
     "duplicates",
     "labels",
     "shortcut",
@@ -59,6 +60,7 @@ class Check:
     links: tuple[Kind, ...] = ()  # what the tables of items and links get when the check is selected
     leak: Kind | None = None  # the kind of leak that nobody looked for when the check was skipped
     uses_features: bool = False  # whether the items table gets cv_fold and the f_ columns when it is selected
+    reads_corpora: bool = False  # whether the tables get what each --corpus has seen when it is selected
     is_lookup: bool = False  # whether its evidence is the report's lookup_baseline
     compares_tasks: bool = False  # whether its criteria also say what a suite counts as a copy between its tasks
     grade: str | None = None  # the one of causes.GRADES that its status counts towards

@@ -36,6 +36,8 @@ _SETTINGS: dict[str, tuple[Any, str | None, str]] = {
     "genome_registry": (str, "FILE", "TSV of genome names and paths; by default $SEQLEAK_GENOME_REGISTRY."),
     "genome_method": (None, None, "How items are looked for in the genome."),
     "minimap2_bin": (str, "PATH", "The minimap2 program."),
+    "corpus": (list, "NAME=PATH", "A model's pretraining data: FASTA, Parquet, JSON Lines or BED, or a folder."),
+    "supervised": (list, "NAME[,NAME]", "A --corpus that the model was trained on with labels."),
     "ignore_lowercase": (bool, None, "Take soft-masked, lower-case bases as no evidence of a link."),
     "k": (int, "N", "K-mer length of the overlap checks."),
     "sketch_scale": (str, "N|auto", "Index one k-mer in N; by default chosen from the task's size."),

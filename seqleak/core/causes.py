@@ -27,6 +27,7 @@ DUPLICATES = Cause("duplicates", "Test items repeat each other")
 RELATIVES = Cause("relatives", "Held-out items have relatives in the training data")
 OPPOSITES = Cause("opposites", "Held-out items have relatives with the opposite label in the training data")
 OTHER_BENCHMARK = Cause("other_benchmark", "Items are shared with another benchmark")
+PRETRAINING = Cause("pretraining", "Test items are in a model's pretraining data")
 
 CONFLICTS = Cause("conflicts", "One sequence has different labels")
 UNSEEN_CLASSES = Cause("unseen_classes", "Test has classes that train lacks")

@@ -35,7 +35,7 @@ _RANGES = {
     "examples": (0, 1000),
     "published_best": (-1, 1),
 }
-_LISTS = ("checks", "skip", "genome")
+_LISTS = ("checks", "skip", "genome", "supervised")
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
 MIN_MEMORY = 200 * 10**6
 
@@ -77,6 +77,8 @@ class Settings:
     translate: str = "auto"
     unseen: str | None = None
     min_edits: int | None = None
+    corpus: tuple[str, ...] = ()  # each NAME=PATH[,PATH]
+    supervised: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -98,6 +100,8 @@ class Settings:
         given = {name: value for name, value in options.items() if value is not None}
         for name in given.keys() & _LISTS:
             given[name] = comma_list(given[name])
+        if "corpus" in given:
+            given["corpus"] = _named_paths(given["corpus"])
         if isinstance(given.get("sketch_scale"), str):
             given["sketch_scale"] = _parse_scale(given["sketch_scale"])
         if isinstance(given.get("memory_limit"), str):
@@ -147,6 +151,13 @@ def comma_list(value: Any) -> tuple[str, ...]:
     """The entries of "a,b", of ["a", "b"] or of a mixture."""
     parts = [value] if isinstance(value, str | Path) else value
     return tuple(entry.strip() for part in parts for entry in str(part).split(",") if entry.strip())
+
+
+def _named_paths(value: Any) -> tuple[str, ...]:
+    """NAME=PATH for each entry of a list, or of a dict from names to one path or several."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={path}" for name, paths in value.items() for path in _named_paths(paths))
+    return tuple(map(str, [value] if isinstance(value, str | os.PathLike) else value))
 
 
 def _parse_scale(text: str) -> int | None:

@@ -1,0 +1,1 @@
+"""Looking for a task's items in the corpora that a model was trained on."""

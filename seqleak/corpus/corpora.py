@@ -1,0 +1,103 @@
+"""The corpora of a run, read once for all the tasks that will ask about them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from seqleak.corpus.files import corpus_files
+from seqleak.corpus.index import Index
+from seqleak.corpus.likeness import Likeness
+from seqleak.corpus.probes import SHORTEST
+from seqleak.corpus.scan import Searcher, scan
+from seqleak.corpus.shards import CorpusFile, open_file
+from seqleak.dna.sequences import Sequences, gather, offsets_of
+from seqleak.engine.engine import Engine
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace
+from seqleak.items.reading import TRIMMED_LENGTH, is_comparable
+from seqleak.items.table import items, spans_of
+
+Wanted = tuple[np.ndarray, Sequences]  # the key of each sequence, and its bases
+
+
+@dataclass(frozen=True)
+class Corpora:
+    files: tuple[CorpusFile, ...]
+    places: Table | None  # of `scan`, where there were sequences on both sides
+    checkpoints: tuple[Path, ...] = ()
+
+
+def read_corpora(workspace: Workspace, wanted: Iterable[Wanted]) -> Corpora:
+    """The workspace gives the engine, the settings and the criteria; its own items play no part."""
+    engine, settings, criteria = workspace.engine, workspace.settings, workspace.criteria
+    named = [(name, path) for name, paths in corpus_files(settings).items() for path in paths]
+    files = tuple(engine.executor.map(lambda entry: open_file(*entry), named))
+    shards = [(number, shard) for number, file in enumerate(files) for shard in file.shards]
+    keys, sequences = _distinct(wanted if shards else ())
+    if not len(keys):
+        return Corpora(files, None)
+    index = Index.of(sequences, Likeness(criteria.seen_id / 100, criteria.seen_cov))
+    searcher = Searcher(index, keys, engine.scratch.new_path("index"))
+    places, checkpoints = scan(engine, searcher, shards, settings, workspace.step.show)
+    return Corpora(files, places, tuple(checkpoints))
+
+
+def corpora(workspace: Workspace, chosen: Selection) -> Corpora:
+    """The first request on an engine says what is looked for. Later ones must ask for no more than that."""
+    if not (held := _held(workspace.engine)):
+        held.append(read_corpora(workspace, wanted_sequences(workspace, chosen)))
+    return held[0]
+
+
+def share_corpora(engine: Engine, read: Corpora) -> None:
+    """Let an engine use what another has read. The checkpoints stay with that one."""
+    _held(engine).append(Corpora(read.files, read.places))
+
+
+def remove_checkpoints(engine: Engine) -> None:
+    """For the end of a run that succeeded."""
+    for checkpoint in (path for read in _held(engine) for path in read.checkpoints):
+        checkpoint.unlink(missing_ok=True)
+
+
+def _held(engine: Engine) -> list[Corpora]:
+    return engine.cache.once((Corpora,), list)
+
+
+def searched_elements(workspace: Workspace, chosen: Selection) -> Table:
+    """Those of some items that are long enough: item, element, key, and the `lead`, `address` and `length` of the bases
+    within the padding."""
+    task_items = items(workspace)
+    elements, width = task_items.elements, task_items.width
+
+    def searched(slots: slice) -> pl.DataFrame:
+        rows = elements.read(slots).filter(chosen.flags(np.arange(slots.start, slots.stop) // width))
+        return rows.filter(is_comparable(), TRIMMED_LENGTH >= SHORTEST).select(
+            "lead",
+            item=pl.col("slot") // width,
+            element=pl.col("slot") % width,
+            key="trimmed_forward",
+            address=pl.col("address") + pl.col("lead"),
+            length=TRIMMED_LENGTH,
+        )
+
+    return workspace.engine.tabulate(searched, elements.slices())
+
+
+def wanted_sequences(workspace: Workspace, chosen: Selection) -> Iterable[Wanted]:
+    if items(workspace).width:
+        for rows in searched_elements(workspace, chosen).frames():
+            distinct = rows.filter(pl.col("key").is_first_distinct())
+            yield distinct["key"].to_numpy(), spans_of(items(workspace).store, distinct).read()
+
+
+def _distinct(wanted: Iterable[Wanted]) -> Wanted:
+    """In the order of their keys, so that row order changes nothing."""
+    parts = [(np.zeros(0, np.uint64), Sequences.from_text([])), *wanted]
+    keys, firsts = np.unique(np.concatenate([keys for keys, _ in parts]), return_index=True)
+    lengths, raw = np.concatenate([some.lengths for _, some in parts]), np.concatenate([some.raw for _, some in parts])
+    return keys, gather(raw, offsets_of(lengths)[firsts], lengths[firsts])

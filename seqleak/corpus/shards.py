@@ -1,0 +1,74 @@
+"""Telling what each file of a corpus is, and cutting it into shards: the parts that can be read by themselves."""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from seqleak.corpus.records import (
+    Piece,
+    fasta_pieces,
+    json_pieces,
+    overlapping,
+    require_dna,
+    sequence_columns,
+    table_pieces,
+)
+from seqleak.inputs.files import InputPath, open_bytes, reading
+from seqleak.inputs.formats import open_table
+from seqleak.inputs.names import columns_named
+from seqleak.inputs.sequences import holds_dna
+from seqleak.inputs.table import Table
+
+PIECE_BASES = 1 << 22
+_STREAMED = {b">": fasta_pieces, b"{": json_pieces}  # by their first sign; a task's readers limit a record's length
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: InputPath
+    part: int  # of the file
+    size: int  # bytes on disk
+    read: Callable[[int], Iterator[Piece]]
+
+    def pieces(self, overlap: int) -> Iterator[Piece]:
+        size = max(PIECE_BASES, 4 * overlap)
+        with reading(self.path):
+            yield from require_dna(overlapping(self.read(size), size, overlap), self.path)
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    """It has either shards of sequences, or regions."""
+
+    corpus: str
+    path: Path
+    shards: tuple[Shard, ...] = ()
+    regions: Table | None = None
+
+
+def open_file(corpus: str, path: Path) -> CorpusFile:
+    place = InputPath(path)
+    with reading(path):
+        if path.is_file() and (read := _STREAMED.get(_first_sign(place))):
+            return CorpusFile(corpus, path, (Shard(place, 0, path.stat().st_size, partial(read, place)),))
+        table = open_table(path)
+        sample, parts = table.sample(), table.parts()
+        if table.format == "bed" or (interval_columns(table) and not any(map(holds_dna, sample))):
+            return CorpusFile(corpus, path, regions=table)
+        columns = sequence_columns(sample, path) if len(sample) else list(table.columns[:1])
+        size = path.stat().st_size // len(parts)
+        shards = (Shard(place, number, size, partial(table_pieces, part, columns)) for number, part in enumerate(parts))
+        return CorpusFile(corpus, path, tuple(shards))
+
+
+def interval_columns(table: Table) -> tuple[str, ...]:
+    """The chromosome, start and end, or nothing."""
+    named = [columns_named(role, table.columns) for role in ("chrom", "start", "end")]
+    return tuple(names[0] for names in named) if all(named) else table.columns[:3] * (table.format == "bed")
+
+
+def _first_sign(path: InputPath) -> bytes:
+    with open_bytes(path) as file:
+        return file.read(4096).removeprefix(BOM_UTF8).lstrip()[:1]

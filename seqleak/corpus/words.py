@@ -1,0 +1,96 @@
+"""Finding every occurrence of many words of one length, on both strands, while looking at few positions of the text.
+
+A word holds `stride` consecutive k-mers, and wherever it occurs, one of them starts at a multiple of the stride. So
+only those positions are hashed. A Bloom filter rejects nearly all of them, and the rest must match whole words.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqleak.corpus.packing import K, kmer_hashes, other_strand, strided_kmers, words_at
+
+SAMPLES_AT_ONCE = 1 << 15  # their arrays stay in the processor's cache
+_ENTRIES_PER_BUCKET = 4  # at most, on average
+_LEAST_BUCKET_BITS = 16
+_PLACE_BITS = 4  # for a k-mer's position in its word
+
+
+@dataclass(frozen=True)
+class WordFinder:
+    length: int  # K - 1 more than a multiple of 4
+    words: np.ndarray  # word 2n is the n-th that was given, and 2n + 1 its other strand
+    # In order, for each k-mer of a word that is not above its own other strand. Bits 63-32 hold the k-mer's hash, 31-4
+    # the word's number and 3-0 the k-mer's position in it.
+    entries: np.ndarray
+    shift: int  # from a hash to its bucket
+    bounds: np.ndarray  # of each bucket's entries
+    bloom: np.ndarray  # 32 bits for each bucket, of which each of its hashes sets two
+
+    @classmethod
+    def of(cls, given: np.ndarray, length: int) -> "WordFinder":
+        words = np.stack([given, other_strand(given, length)], axis=1).ravel()
+        entries = np.concatenate([_entries(words, place) for place in range(length - K + 1)])
+        entries.sort()
+        bits = max((len(entries) // _ENTRIES_PER_BUCKET).bit_length(), _LEAST_BUCKET_BITS)
+        bloom, bounds = np.zeros(1 << bits, np.uint32), np.zeros((1 << bits) + 1, np.uint32)
+        for some in _runs(len(entries)):
+            hashes = (entries[some] >> 32).astype(np.uint32)
+            np.bitwise_or.at(bloom, hashes >> 32 - bits, _two_bits(hashes))
+            np.add.at(bounds[1:], hashes >> 32 - bits, np.uint32(1))
+        return cls(length, words, entries, 32 - bits, np.cumsum(bounds, out=bounds), bloom)
+
+    @property
+    def stride(self) -> int:
+        return self.length - K + 1
+
+    def find(self, letters: np.ndarray, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The position of each occurrence, and its number in `words`."""
+        samples = strided_kmers(packed, self.stride)[: max(len(letters) - K + self.stride, 0) // self.stride]
+        passed = np.concatenate([some.start + self._passing(samples[some].copy()) for some in _runs(len(samples))])
+        passed = passed[letters[passed * self.stride] | 0x20 != ord("n")]  # packed, a gap reads as a run of G
+        found = [self._confirmed(packed, passed[some], samples[passed[some]]) for some in _runs(len(passed))]
+        positions, numbers = map(np.concatenate, zip(*found, strict=True))
+        inside = (positions >= 0) & (positions + self.length <= len(letters))
+        return positions[inside], numbers[inside]
+
+    def _passing(self, kmers: np.ndarray) -> np.ndarray:
+        hashes = kmer_hashes(kmers)
+        wanted = _two_bits(hashes)
+        return np.flatnonzero(self.bloom.take(hashes >> self.shift, mode="wrap") & wanted == wanted)
+
+    def _confirmed(self, packed: np.ndarray, samples: np.ndarray, kmers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hashes = kmer_hashes(kmers)
+        buckets = (hashes >> self.shift).astype(np.int64)
+        sample, entry = expand(self.bounds.take(buckets), self.bounds.take(buckets + 1))
+        entries = self.entries.take(entry)
+        same = np.flatnonzero(entries >> 32 == hashes.take(sample))
+        sample, entries = sample.take(same), entries.take(same).astype(np.uint32).astype(np.int64)
+        turned = (kmers > other_strand(kmers)).take(sample)
+        numbers, places = (entries >> _PLACE_BITS) ^ turned, entries & (1 << _PLACE_BITS) - 1
+        positions = samples.take(sample) * self.stride - np.where(turned, self.stride - 1 - places, places)
+        same = np.flatnonzero(words_at(packed, np.maximum(positions, 0), self.length) == self.words.take(numbers))
+        return positions.take(same), numbers.take(same)
+
+
+def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every value of some ranges: the number of its range, and the value."""
+    counts = (stops - starts).astype(np.int64)
+    ranges = np.repeat(np.arange(len(counts)), counts)
+    return ranges, np.arange(len(ranges)) + (stops - np.cumsum(counts)).take(ranges)
+
+
+def _entries(words: np.ndarray, place: int) -> np.ndarray:
+    kmers = (words >> 2 * place).astype(np.uint32)
+    numbers = np.flatnonzero(kmers <= other_strand(kmers))
+    hashes = kmer_hashes(kmers[numbers]).astype(np.uint64)
+    return (hashes << 32) | ((numbers << _PLACE_BITS) | place).astype(np.uint64)
+
+
+def _two_bits(hashes: np.ndarray) -> np.ndarray:
+    one = np.uint32(1)
+    return (one << (hashes & 31)) | (one << ((hashes >> 5) & 31))
+
+
+def _runs(count: int) -> list[slice]:
+    return [slice(first, first + SAMPLES_AT_ONCE) for first in range(0, max(count, 1), SAMPLES_AT_ONCE)]
