@@ -10,7 +10,7 @@ from seqleak.repair.regions import Regions
 from seqleak.repair.space import KEY_WEIGHT
 
 BATCH = 192
-_NEIGHBOURS, _LEAST_NEIGHBOURS = 24, 512  # candidates that are looked at, per positive and per batch
+_NEIGHBOURS, _LEAST_NEIGHBOURS = 20, 512  # candidates that are looked at, per positive and per batch
 _CHOICE = 4  # of which at least so many per positive must be free
 # A candidate matches if its keys lie within 0.6 standard deviations, and its other dinucleotides within about one.
 _KEY_LIMIT, _RESIDUAL_LIMIT = (0.6 * KEY_WEIGHT) ** 2, 16
@@ -55,10 +55,12 @@ def assign(pool: Pool, targets: np.ndarray, candidates: np.ndarray, only_matches
     # An unusual positive need only be matched by a window that is unusual in the same way.
     allowed = _RESIDUAL_LIMIT + np.square(targets[:, keys:]).sum(axis=1, keepdims=True) / 2
     matches = (in_keys <= _KEY_LIMIT) & (in_rest <= allowed)
-    costs, shift = (
-        in_keys + in_rest + np.float32(_OUTSIDE_COST) * pool.outside[candidates],
-        np.zeros(targets.shape[1], np.float32),
-    )
+    costs = in_keys + in_rest + np.float32(_OUTSIDE_COST) * pool.outside[candidates]
+    if only_matches:
+        costs += np.float32(_NO_MATCH) * ~matches
+    short = _shortlist(costs)
+    candidates, points, costs, matches = candidates[short], points[short], costs[:, short], matches[:, short]
+    shift = np.zeros(targets.shape[1], np.float32)
     for _ in range(1 + _CORRECTIONS * only_matches):
         shifted = costs - 2 * (points - targets.mean(axis=0)) @ shift
         rows, columns = linear_sum_assignment(np.where(matches, shifted, _NO_MATCH) if only_matches else shifted)
@@ -68,6 +70,12 @@ def assign(pool: Pool, targets: np.ndarray, candidates: np.ndarray, only_matches
         shift = np.clip(shift + 1.5 * errors, -_MOST_SHIFT, _MOST_SHIFT)
     order = np.argsort(costs[rows, columns], kind="stable")
     return rows[order], candidates[columns[order]], matches[rows, columns][order]
+
+
+def _shortlist(costs: np.ndarray) -> np.ndarray:
+    """The columns that come closest to being some row's best. Assignment is far quicker among these."""
+    regrets = (costs - np.minimum(costs.min(axis=1, keepdims=True), _NO_MATCH / 2)).min(axis=0)
+    return np.argsort(regrets, kind="stable")[: _CHOICE * len(costs) + _CHOICE]
 
 
 def without_overlaps(starts: np.ndarray, length: int) -> np.ndarray:

@@ -54,6 +54,11 @@ class Sampler:
         columns = {"address": addresses, "length": self._lengths[owners], "reverse": reverse, "matched": matched}
         return pl.DataFrame({"owner": owners, **columns})
 
+    def release(self, unused: pl.DataFrame) -> None:
+        """Let windows that were drawn be drawn again."""
+        starts = unused["address"].to_numpy()
+        self._taken -= Regions.covering(starts, starts + unused["length"].to_numpy())
+
     def too_few(self, lacking: np.ndarray, wanted: int) -> InputError:
         number = np.bincount(self._strata.numbers[lacking]).argmax()
         shape, free = self._strata.shapes[number], self._strata.free[number]

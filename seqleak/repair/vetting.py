@@ -34,12 +34,14 @@ class Vetting:
         """
         pending, settled = np.arange(len(owners)), []
         for turn in range(_MOST_ROUNDS):
-            tries = max(1, min(4 ** max(turn - 1, 0), _MOST_TRIES // len(pending)))
+            tries = max(1, min(4**turn, _MOST_TRIES // len(pending)))
             entries = np.repeat(pending, tries)
             drawn = self.sampler.draw(owners[entries], self.only_matches).with_columns(entry=entries)
             found = drawn.filter(pl.col("address") >= 0)
             fit = found.filter(~self._copies(found)).sort("matched", descending=True, maintain_order=True)
-            settled.append(fit.unique("entry", keep="first"))
+            is_first = fit["entry"].is_first_distinct()
+            settled.append(fit.filter(is_first))
+            self.sampler.release(fit.filter(~is_first))
             if not len(pending := np.setdiff1d(found["entry"], fit["entry"])):
                 break
         entries = pl.DataFrame({"entry": np.arange(len(owners)), "owner": owners})
