@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from seqleak.cleaning.plan import REFERENCE, Comparison
@@ -12,8 +13,8 @@ from seqleak.engine.engine import Engine
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 
-BRIDGE = "bridge"
-REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE)
+BRIDGE, BALANCE = "bridge", "balance"
+REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE, BALANCE)
 _DROP_COLUMNS = pl.Schema({"item": pl.Int32(), "reason": pl.Int8(), "linked": pl.Int32()})
 
 
@@ -42,6 +43,10 @@ class Assignment:
         return self._without(
             self.relations.engine.select(described, "item", where=condition, reason=reason, linked=linked)
         )
+
+    def without_items(self, numbers: np.ndarray, reason: str) -> "Assignment":
+        drops = pl.DataFrame({"item": numbers}).with_columns(reason=REASONS.index(reason), linked=None)
+        return self._without(self.relations.engine.write(drops.cast(_DROP_COLUMNS)))
 
     def without_linked(self, links: Table, reason: str | None = None) -> "Assignment":
         """Drop the `item` of each link. Unless a reason is given, it is the kind of the item's strongest link."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from seqleak.cleaning.assignment import BALANCE, Assignment
 from seqleak.core.errors import InputError, SplitRefused
+from seqleak.core.settings import TEST
 from seqleak.dna.hashing import mix
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
@@ -68,8 +70,23 @@ def check_balance(workspace: Workspace, words: tuple[str, ...]) -> None:
         raise InputError("--balance needs sequences for anything but length. Give --genome to cut them from.")
 
 
-def surplus_items(workspace: Workspace, part_of: Table, parts: tuple[str, ...], words: tuple[str, ...]) -> np.ndarray:
-    """The numbers of the items to drop. Raises SplitRefused where that would be nearly all of a class."""
+def with_matching_classes(assignment: Assignment, words: tuple[str, ...]) -> Assignment:
+    """Raises SplitRefused where that would cost nearly all of a class.
+
+    Which links count depends on the items that are there, so what is left is searched again.
+    """
+    workspace, plan = assignment.relations.workspace, assignment.relations.plan
+    spares_test = plan.drop_from == "train"
+    comparisons = plan.comparisons[::-1] if spares_test else plan.comparisons
+    parts = plan.parts[:TEST] if spares_test else plan.parts
+    while len(surplus := _surplus_items(workspace, assignment.part_of, parts, words)):
+        matched = assignment.without_items(surplus, BALANCE)
+        if (assignment := matched.without_crossing(comparisons, from_earlier=spares_test)) is matched:
+            break
+    return assignment
+
+
+def _surplus_items(workspace: Workspace, part_of: Table, parts: tuple[str, ...], words: tuple[str, ...]) -> np.ndarray:
     rows = items(workspace).table.select("item", "code", "rank").beside(part_of).read()
     rows = rows.filter(pl.col("code") >= 0, pl.col("part") >= 0)
     rows = rows[np.argsort(mix(rows["rank"].to_numpy(), workspace.settings.seed))]

@@ -35,7 +35,9 @@ def profiles(raw: np.ndarray, starts: np.ndarray, lengths: np.ndarray, reverse: 
     return columns.T
 
 
-def _counts(raw: np.ndarray, letters: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _counts(
+    raw: np.ndarray, letters: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Between each start and end: the 25 pairs of letters that begin there, and the bases in lower case.
 
     The pieces between all edges are counted once, and a window is the difference of two running totals.
