@@ -22,6 +22,7 @@ from seqleak.rules.targets import target_names
 from seqleak.stats.chance import ALPHA
 
 _TESTED_LABELS = 16  # of a multi-label task, those with the best cross-validated rules
+_OWN_TO_TEST = 0.1  # a rule within test that gains less over that from train is the same rule, with other luck
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Method:
     auroc_limit: Callable[[Problem], str] = lambda problem: FAIL  # the worst status that the AUROC may give
     screen: Screen | None = None  # picks among very many labels
     features: Collection[np.ndarray] | None = None  # with these, each of several targets is judged too
+    beside_train: bool = False  # whether to leave train aside, and cross-validate within the test items
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def feature_finding(
     """Judge the best rule on one of some features, each a finite number per item.
 
     `meanings` puts each feature into words that complete "when the ... is above 0.5". Raises Skip without labels.
+    From rule set v3.0, a rule that holds only within test counts too.
     """
     method = Method(
         "the best one-feature rule",
@@ -75,18 +78,31 @@ def feature_finding(
         screen=lambda train: screen_features(workspace, train, features),
         features=features.values(),
     )
-    return rule_finding(workspace, levels, method)
+    finding = rule_finding(workspace, levels, method)
+    if not workspace.settings.since("v3.0") or items(workspace).within_test or finding.status == grade(1, levels):
+        return finding
+    within = rule_finding(workspace, levels, replace(method, beside_train=True))
+    on_train = finding.evidence.get("cv_mcc", finding.evidence.get("cv_correlation", 0))
+    gain = (within.value or 0) - min(finding.value or 0, on_train)
+    if SEVERITY[within.status] <= SEVERITY[finding.status] or gain < _OWN_TO_TEST:
+        return finding
+    from_train = f"The best rule from train gives {_shown(on_train)} there and {_shown(finding.value or 0)} on test."
+    return replace(
+        within,
+        reason=f"{within.reason} {from_train}",
+        evidence=within.evidence | {"value_from_train": finding.value},
+        rules=finding.rules,  # the best rule is one that a model could learn
+    )
 
 
 def rule_finding(workspace: Workspace, levels: Levels, method: Method) -> Finding:
     task_items = items(workspace)
     tries = len(task_items.labels.classes) if task_items.labels.kind == "multilabel" else 1
     tries += 0 if method.features is None else len(target_names(workspace))
-    options = filter(
-        None, map(method.learn, problems(workspace, method.regression is not None, method.screen, method.features))
-    )
+    posed = problems(workspace, method.regression is not None, method.screen, method.features, method.beside_train)
+    options = filter(None, map(method.learn, posed))
     chosen = (_select(fits, levels, method) for fits in options)
-    if method.gated and not task_items.within_test:
+    if method.gated and not (task_items.within_test or method.beside_train):
         chosen = (
             option for option in heapq.nlargest(_TESTED_LABELS, chosen, lambda option: _promise(option[0], levels))
         )

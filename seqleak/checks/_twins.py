@@ -7,7 +7,7 @@ import polars as pl
 
 from seqleak.checks._links import link_finding
 from seqleak.checks._shares import percent
-from seqleak.core.findings import PASS, THIS_CHECK, WARN, Finding, Levels, Rule, Skip, mildest
+from seqleak.core.findings import PASS, THIS_CHECK, WARN, Finding, Levels, Rule, Skip, grade, mildest
 from seqleak.core.settings import TEST
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
@@ -62,22 +62,24 @@ def twin_finding(workspace: Workspace, levels: Levels, kind: str, twin: str) -> 
     finding = link_finding(
         workspace, levels, links, test, statistic=statistic, reason=f"have {twin} {where}", evidence=evidence
     )
-    status, reason = _judge(finding, judged)
+    status, reason = _judge(finding, judged, levels, workspace.settings.since("v3.0"))
     if status == PASS and overall.direction == "flip" and opposed >= levels["within_warn"]:
         status = WARN
         reason += f" Within the splits, {percent(opposed)} of all items have such a twin with another label."
     return replace(finding, status=status, reason=reason, rules=_twin_rule(workspace, links, judged))
 
 
-def _judge(finding: Finding, judged: Agreement) -> tuple[str, str]:
+def _judge(finding: Finding, judged: Agreement, levels: Levels, only_opposites: bool) -> tuple[str, str]:
     if not finding.value:
         return PASS, finding.reason
     if judged.direction == "flip":
         flipped = percent(1 - judged.observed)
-        return (
-            finding.status,
-            f"{finding.reason} In {flipped} of the pairs the labels differ, so a twin gives the answer.",
-        )
+        reason = f"{finding.reason} In {flipped} of the pairs the labels differ, so a twin gives the answer."
+        status = grade(finding.value * (1 - judged.observed), levels) if only_opposites else finding.status
+        return status, reason + " Only those pairs count towards the status." * (status != finding.status)
+    if judged.direction == "copy" and only_opposites:
+        why = "That passes here, because the twins share their label: they are relatives, not constructed negatives."
+        return PASS, f"{finding.reason} {why}"
     if judged.direction == "copy":
         why = "The twins share their label: they are relatives, not constructed negatives, which is a warning at most."
         return mildest(finding.status, WARN), f"{finding.reason} {why}"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from seqleak.rules.problems import Problem, sampled_folds
+from seqleak.rules.problems import Problem
 from seqleak.stats.scores import Margins, auroc, binary_mcc, spearman
 
 NO_FOLD = -1
@@ -49,7 +49,7 @@ class Fit:
         """For every test item. Where rules learn from the test items, each is answered without its own fold."""
         numbers = self.problem.test
         if self.problem.within_test:
-            return self._out_of_fold(numbers, sampled_folds(self.problem.workspace)[numbers])
+            return self._out_of_fold(numbers, self.problem.folds_of(numbers))
         return self.model.answer(numbers)
 
     @cached_property

@@ -18,6 +18,7 @@ from seqleak.rules.targets import promising_targets
 
 _LABELS_AT_FULL_SIZE = 4  # more labels than this share one budget of sampled items
 _MIN_SAMPLE = 2000
+_MOST_BESIDE_TRAIN = 20_000  # test items that a second rule learns from
 MOST_UNSCREENED, SCREENED_LABELS = 64, 16  # of more labels than the first, only the most promising get a rule
 Screen = Callable[[np.ndarray], np.ndarray]  # from the training items, in a random order, to each label's promise
 
@@ -33,6 +34,7 @@ class Problem:
     weights: np.ndarray  # per class, how many items each one in `train` stands for
     label: str | None = None  # which one, of several labels or targets
     is_subsample: bool = False
+    beside_train: bool = False  # whether `train` holds test items although the task has training items to learn from
 
     @property
     def regression(self) -> bool:
@@ -44,7 +46,7 @@ class Problem:
 
     @property
     def within_test(self) -> bool:
-        return items(self.workspace).within_test
+        return self.beside_train or items(self.workspace).within_test
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -52,7 +54,10 @@ class Problem:
 
     @cached_property
     def fold(self) -> np.ndarray:
-        return sampled_folds(self.workspace)[self.train]
+        return self.folds_of(self.train)
+
+    def folds_of(self, numbers: np.ndarray) -> np.ndarray:
+        return (_test_folds if self.beside_train else sampled_folds)(self.workspace)[numbers]
 
     @cached_property
     def class_sizes(self) -> np.ndarray:
@@ -101,10 +106,12 @@ def problems(
     regression: bool = False,
     screen: Screen | None = None,
     features: Iterable[np.ndarray] | None = None,
+    beside_train: bool = False,
 ) -> Iterator[Problem]:
     """Each problem that has something to learn and to test. Raises Skip when there is none.
 
-    With `features`, several columns of measurements are also taken one by one.
+    With `features`, several columns of measurements are also taken one by one. With `beside_train`, rules learn
+    from the test items.
     """
     sample = rule_sample(workspace)
     labels = sample.labels
@@ -114,17 +121,18 @@ def problems(
         raise Skip("The test labels are hidden." if labels.hidden else "The task has no test items with a label.")
     if labels.kind == "regression" and not regression:
         raise Skip("The labels are measurements, and this check needs classes.")
-    train = _training_order(workspace)
+    train = _learning_order(workspace, beside_train)
+    weights = np.ones(len(labels.classes)) if beside_train else sample.class_weights
     candidates: Iterator[Problem]
     most = None
     if labels.kind == "multilabel":
         codes = np.arange(len(labels.classes))
         if screen and len(codes) > MOST_UNSCREENED and len(train):
             codes, most = np.argsort(-screen(train), kind="stable"), SCREENED_LABELS
-        candidates = (_one_label(workspace, code, train) for code in codes.tolist())
+        candidates = (replace(_one_label(workspace, code, train), beside_train=beside_train) for code in codes.tolist())
     else:
         target = labels.codes if labels.values is None else labels.values
-        whole = Problem(workspace, labels.classes, target, train, sample.class_weights)
+        whole = Problem(workspace, labels.classes, target, train, weights, beside_train=beside_train)
         singles = {} if features is None else promising_targets(workspace, train, features)
         candidates = iter([whole, *(_one_target(whole, name, values) for name, values in singles.items())])
     learnable = False
@@ -157,10 +165,22 @@ def sampled_folds(workspace: Workspace) -> np.ndarray:
 
 
 @table
-def _training_order(workspace: Workspace) -> np.ndarray:
+def _test_folds(workspace: Workspace) -> np.ndarray:
+    """Sets of exact copies go to the folds in turn, class by class."""
+    sample, settings, test = rule_sample(workspace), workspace.settings, _test_items(workspace)[0]
+    keys, copies = np.unique(sample.of.table.column("copy_key", sample.numbers[test]), return_inverse=True)
+    codes, fold = np.full(len(keys), -1), np.full(len(sample), -1, np.int16)
+    np.maximum.at(codes, copies, sample.labels.codes[test])
+    fold[test] = (np.argsort(np.lexsort((mix(keys, settings.seed), codes))) % settings.folds)[copies]
+    return fold
+
+
+@table
+def _learning_order(workspace: Workspace, beside_train: bool) -> np.ndarray:
     sample = rule_sample(workspace)
-    numbers = np.flatnonzero(sample.fitted & sample.labels.known)
-    return numbers[np.argsort(mix(sample.key[numbers], training_seed(workspace)))]
+    numbers = np.flatnonzero((sample.test if beside_train else sample.fitted) & sample.labels.known)
+    ordered = numbers[np.argsort(mix(sample.key[numbers], training_seed(workspace)))]
+    return ordered[:_MOST_BESIDE_TRAIN] if beside_train else ordered
 
 
 @table

@@ -78,6 +78,15 @@ def test_base_count_cells(query, rng):
     assert query(members=members).rows() == sorted((*cell, count) for cell, count in cells.items())
 
 
+def test_base_count_classes(query, rng):
+    axes = dict.fromkeys(("length", "gc", "at_skew", "cg_skew"), lambda row: 2 * row.cell)
+    members = extended(table(rng, 80, cell=8, family=12, code=3), **axes)
+    families = [rows[0] for rows in grouped(members, "cell", "family").values() if len({r.code for r in rows}) == 1]
+    counts = sorted(Counter((row.cell, row.code) for row in families).items())
+    expected = [(cell, code, *[2 * cell] * 4, count) for (cell, code), count in counts]
+    assert query({"most": 15}, members=members).rows() == expected[:15]
+
+
 def test_category_labels(query, rng):
     members = table(rng, 90, category=8, fold=2, code=3, label=["a", "a;b", "ab"], scaled_value=100)
     wanted = table(rng, 5, category=..., number=...)

@@ -1,9 +1,13 @@
 """Negatives that are shuffles, reversals or complements of positives.
 
-For two classes, sorts the distinct sequences of all splits into cells of equal length and base counts, up to
-complement. The statistic is 1 - sum |n0/N0 - n1/N1| over its mean under permuted labels: 1 when the classes fill the
-cells alike, about 0 for unrelated sequences, and negative when they differ in composition. A sequence that occurs
-with both labels is left to labels.conflict. When train has one class, the test split is also judged by itself.
+The share of the distinct negatives, in all splits, that have exactly the length and base counts of a positive or of its
+complement, beyond the matches that chance gives among sequences of like composition. Near copies and the two strands of
+one sequence are relatives, and do not count. A share that chance could explain passes.
+
+Unless one of two classes is named like 0 or "negative", each of the 16 largest classes or sets of labels stands against
+the rest, and the worst counts. Measurements up to the median stand against those above. When train has one class, only
+test is judged. In rule set v2.0 the value is a score for two classes, 0 for unrelated sequences and 1 when the classes
+have the same base counts throughout; it warns at 0.25 and fails at 0.5.
 
 Why it matters: A rearranged sequence is not natural DNA. A model can win by telling natural from made-up text, which
 is no use on real candidates.
@@ -11,80 +15,83 @@ is no use on real candidates.
 What to do: Draw the negatives from the genome, matched to the positives in length and GC content.
 """
 
-import polars as pl
+import re
+from typing import NamedTuple
 
-from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
-from seqleak.core.settings import TEST
-from seqleak.core.thresholds import SCORE
-from seqleak.engine.tables import Frame
+from seqleak.checks._shares import percent
+from seqleak.checks.construction._balance import balance_finding
+from seqleak.core.findings import PASS, SEVERITY, Finding, Levels, Skip, grade
+from seqleak.core.thresholds import SCORE, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.items.features import letter_counts
-from seqleak.items.reading import is_informative
 from seqleak.items.table import sequence_items
-from seqleak.stats.balance import Balance
+from seqleak.links.rearranged import shuffles_by_class
 from seqleak.stats.chance import ALPHA
+from seqleak.stats.shuffles import Shuffles
 
 SINCE = "v2.0"
 UNIT = SCORE
 THRESHOLDS = {"warn": 0.25, "fail": 0.5}
+run = balance_finding
+
+_NEGATIVE = re.compile(r"0|-1|false|no|(neg|non|not|background|control|decoy|random|shuffl|scrambl).*", re.IGNORECASE)
 
 
-def run(workspace: Workspace, levels: Levels) -> Finding:
-    task_items, elements = sequence_items(workspace), workspace.task.elements
-    labels = task_items.labels
-    if labels.kind != "classification" or len(labels.classes) != 2:
-        raise Skip("The task does not have exactly two classes.")
-    # Training positives that have no negatives at all would drown a test split made of shuffles.
-    scopes = {"": pl.col("known")}
-    if task_items.single_class_train:
-        scopes["test "] = pl.col("known") & (pl.col("split") == TEST)
-    balances = {
-        (name, scope): balance
-        for element, name in enumerate(elements)
-        for scope, among in scopes.items()
-        if (balance := _balance(workspace, element, among))
-    }
-    if not balances:
-        raise Skip("One class has no usable sequence that the other class lacks.")
-    (element, scope), balance = max(balances.items(), key=lambda entry: entry[1].value)
-    n, matched = balance.items, balance.in_mixed_cells
-    status, p = grade(balance.value, levels), None
-    if status == PASS:
-        reason = f"The classes match in length and base counts with a score of {balance.value:z.2f}; shuffles give 1."
+class _Suspect(NamedTuple):
+    status: str
+    p: float
+    element: str
+    label: str
+    shuffles: Shuffles
+
+
+def run_by_share(workspace: Workspace, levels: Levels) -> Finding:
+    if not sequence_items(workspace).count(known=True):
+        raise Skip("The task has no labels.")
+    worst = _worst(workspace, levels, without_relatives=False)
+    if worst.status != PASS:
+        worst = _worst(workspace, levels, without_relatives=True)
+    share, n = worst.shuffles.share, int(worst.shuffles.negatives.sum())
+    where = f" in {worst.element}" if len(workspace.task.elements) > 1 else ""
+    whose = f"with the label {worst.label}" if worst.label else "with none of the labels"
+    if worst.p >= ALPHA:
+        reason = "Sequences with different labels share their base counts no more often than chance explains"
+        reason += f" (p = {worst.p:.2g}), so the estimate of {percent(share)} passes" * (grade(share, levels) != PASS)
     else:
         reason = (
-            f"{matched:,} of {n:,} distinct {scope}sequences{f' in {element}' if len(elements) > 1 else ''} have "
-            "exactly the base counts of one in the other class or of its complement, "
-            f"a match of {balance.value:.2f} where unrelated sequences give 0 and shuffles give 1"
+            f"An estimated {percent(share)} of the {n:,} distinct sequences{where} {whose} are shuffles, reversals or "
+            "complements of one with another label: they have its base counts"
         )
-        if (p := min(1.0, balance.p() * len(balances))) >= ALPHA:
-            status, reason = PASS, f"{reason}; that passes, because chance could explain it (p = {p:.2g})"
-        reason += "."
     return Finding(
-        status=status,
-        reason=reason,
-        statistic="how much more alike than chance the classes are in length and base counts",
-        value=balance.value,
-        ci=balance.interval(),
+        status=worst.status,
+        reason=reason + ".",
+        statistic="share of the negatives that are shuffled, reversed or complemented positives",
+        value=share,
+        ci=worst.shuffles.interval(),
         n=n,
-        evidence={"element": element, "cells": int(balance.cells.sum()), "in_mixed_cells": matched, "p": p},
+        evidence={"element": worst.element, "class": worst.label, "p": worst.p},
     )
 
 
-def _balance(workspace: Workspace, element: int, among: pl.Expr) -> Balance | None:
-    task_items, width = sequence_items(workspace), sequence_items(workspace).width
-    described = task_items.table.select("known", "split", "code")
-    elements = task_items.elements.select("forward", "acgt", "length").beside(
-        letter_counts(workspace).select("base_count_key")
-    )
+def _worst(workspace: Workspace, levels: Levels, without_relatives: bool) -> _Suspect:
+    tried = [
+        (element, label, shuffles)
+        for number, element in enumerate(workspace.task.elements)
+        for label, shuffles in _negatives(shuffles_by_class(workspace, number, without_relatives)).items()
+    ]
+    if not tried:
+        raise Skip("It takes usable sequences with different labels that are not copies of each other.")
+    suspects = []
+    for element, label, shuffles in tried:
+        p = min(1.0, shuffles.p() * len(tried))
+        suspects.append(_Suspect(grade(shuffles.share, levels) if p < ALPHA else PASS, p, element, label, shuffles))
+    # A small class has a large share by chance, so among those that pass the surest is shown.
+    return max(suspects, key=lambda one: (SEVERITY[one.status], one.shuffles.share * (one.p < ALPHA), -one.p))
 
-    def chosen(rows: slice) -> Frame:
-        own = elements.read(slice(rows.start * width, rows.stop * width)).gather_every(width, element)
-        return (
-            own.hstack(described.read(rows)).filter(among, is_informative()).select("forward", "base_count_key", "code")
-        )
 
-    members = workspace.engine.tabulate(chosen, described.slices())
-    balance = Balance(*(column.to_numpy() for column in workspace.engine.fetch("base_count_cells", members=members)))
-    members.discard()
-    return balance if 0 < balance.marked < balance.items else None
+def _negatives(classes: dict[str, Shuffles]) -> dict[str, Shuffles]:
+    """Those that may be the negatives."""
+    named = {label: shuffles for label, shuffles in classes.items() if _NEGATIVE.fullmatch(label)}
+    return named if len(classes) == 2 and named else classes
+
+
+REVISIONS = {"v3.0": {"unit": SHARE, "declared": {"warn": 0.05, "fail": 0.25}, "measure": run_by_share}}

@@ -5,7 +5,8 @@ length, dinucleotide counts and end bases, that is less than 60% identical base 
 strand counts, and padding is left out.
 
 The value raises the status only when the twins' labels differ beyond chance, by the `kappa` and `min_pairs` of
-`construction.synthetic_negatives`. Twins that share their label warn at most. The check also warns when 5% of all items
+`construction.synthetic_negatives`. Twins that share their label are relatives, which the overlap checks judge: they do
+not count towards the status, and before rule set v3.0 they warn at most. The check also warns when 5% of all items
 (`within_warn`) have a twin with another label, even if no pair crosses the splits.
 
 Why it matters: if each negative is a shuffled positive and the two land in different splits, counting dinucleotides

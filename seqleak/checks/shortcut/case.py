@@ -1,7 +1,8 @@
 """Letter case gives the label away.
 
 Fits a rule on the share of lower-case letters and scores it on test by MCC, or by the absolute Spearman correlation
-for regression.
+for regression. From rule set v3.0, sequences that were cut from --genome are skipped: their case is the genome file's,
+and no part of the task.
 
 Why it matters: Genome files mark repeats in lower case. A tokenizer that keeps case hands that annotation to the
 model, along with which class was cut from which file.
@@ -11,7 +12,7 @@ What to do: Publish every sequence in upper case.
 
 from seqleak.checks._rules import feature_finding
 from seqleak.core import causes
-from seqleak.core.findings import Finding, Levels
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.thresholds import MCC, RATIO, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.features import case_features, meanings, sampled_features
@@ -23,5 +24,7 @@ THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2), "relat
 
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
+    if workspace.task.sequences_from_genome and workspace.settings.since("v3.0"):
+        raise Skip("The sequences were cut from --genome, so their letter case is not the task's.")
     features, nothing = sampled_features(workspace, case_features), "The training items do not differ in letter case."
     return feature_finding(workspace, levels, features, meanings(workspace), nothing)
