@@ -52,10 +52,19 @@ def test_tasks_are_audited_and_compared(root):
     document, _ = run(root)
     verdicts = {name: task["verdict"]["status"] for name, task in document["tasks"].items()}
     assert verdicts == {"a/clean": "PASS", "leaky": "FAIL"}
+    example = document["cross_task"][0].pop("example")
     assert document["cross_task"] == [{"task": "a/clean", "other": "leaky", "share": 0.25, "count": 10, "n": 40}]
+    ours, theirs = (
+        Path(example[f"{side}file"]).read_text().splitlines()[example[f"{side}line"] - 1][:120]
+        for side in ("", "partner_")
+    )
+    assert ours == other_strand(theirs) and example["file"].endswith("clean/test.csv")
+    assert [example[key] for key in ("split", "row", "partner_split", "partner_row")] == ["test", 1, "train", 21]
     out = root.parent / "out"
     links = re.findall(r"\]\((.*?)\)", (out / "index.md").read_text())
-    assert len(links) == 2 and all((out / link).is_file() for link in links)
+    assert links == [f"{name}/report.html" for name in ("leaky", "a/clean", "a/clean", "leaky")]  # by harm; then copies
+    assert all((out / link).is_file() for link in links)
+    assert 'href="./../../index.html"' in (out / links[1]).read_text()
 
 
 def test_a_second_run_repeats_only_what_changed(root, rng, monkeypatch):
@@ -134,7 +143,7 @@ def test_refusals_come_before_any_work(root, tmp_path):
 
 def test_exit_statuses_and_sql_over_a_suite(root, tmp_path):
     words = ["suite", "data", "--out-dir", "out", "--checks", "overlap.exact"]
-    assert "leaky: overlap.exact 25%" in run_cli(*words, cwd=tmp_path).stdout
+    assert "leaky. Held-out items have relatives" in run_cli(*words, cwd=tmp_path).stdout
     (root / "broken").mkdir()
     (root / "broken" / "test.parquet").write_text("not parquet")
     done = run_cli(*words, "--fail-on", "fail", "--quiet", cwd=tmp_path, status=2)

@@ -23,7 +23,7 @@ from seqleak.links.crossings import crossing
 from seqleak.links.table import STRAND, links
 
 MAX_SERIES, BINS, EXCERPT, MAX_PAIRS = 8, 20, 100, 6
-MAX_WHOLE = 20_000  # bases of a sequence that the report repeats in full
+MAX_WHOLE = 10_000  # bases of a sequence that the report repeats in full
 
 
 class Excerpt(NamedTuple):

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from seqleak.audit import sections
+from seqleak.audit.commands import add_commands
 from seqleak.audit.exhibits import aligned_pairs, similarity_plot
 from seqleak.audit.tables import items_table, links_table
 from seqleak.audit.verdict import verdict
@@ -158,7 +159,9 @@ def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
             "pairs": aligned_pairs(workspace, kinds),
         }
     task.check_unchanged()
-    return plain(report | {"runtime": _runtime(start, workspace.step.seconds)})
+    finished: Report = plain(report | {"runtime": _runtime(start, workspace.step.seconds)})
+    add_commands(workspace, finished)
+    return finished
 
 
 def _run_all(

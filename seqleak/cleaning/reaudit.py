@@ -35,6 +35,7 @@ def reaudit(
     steps = Steps(lambda step: cleaned.step.show(f"audit: {step}"))
     try:
         task = load_task(**options)
+        task = replace(task, name=folder.resolve().name, keywords=_relocated(task.keywords, draft, folder))
         if (element := unseen_element(cleaned.task, settings)) is not None:  # the column may have a new name
             settings = replace(settings, unseen=task.elements[element])
         report = audit_report(replace(cleaned, task=task, settings=settings, step=steps, identity=object()))

@@ -1,7 +1,6 @@
 """seqleak audit"""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,6 @@ import click
 from seqleak.cli.audit_options import audit_options, exit_status, fail_on_option, pop_references, pop_settings
 from seqleak.cli.input_options import ManyValuesCommand, input_options, pop_input_options
 from seqleak.core.files import check_outputs
-from seqleak.core.kinds import TWIN
-from seqleak.core.settings import flag
-from seqleak.report.schema import Report
 
 _FILE = click.Path(path_type=Path)
 
@@ -51,19 +47,5 @@ def command(
         show("writing")
         files.write(result)
     if not quiet:
-        print_summary(result.report, files.paths, _next_command(result.report, path, inputs))
+        print_summary(result.report, files.paths)
     return exit_status(result.report["verdict"]["status"], fail_on)
-
-
-def _next_command(report: Report, path: str | None, inputs: dict[str, Any]) -> str | None:
-    """Cleaning if it would help, else the manual of the worst finding."""
-    raised = report["verdict"]["fail"] + report["verdict"]["warn"]
-    curable = any(report["checks"][check]["cure"] in ("filter", "resplit") for check in raised)
-    if not curable or report["task"]["mode"] == "test_only":
-        return f"seqleak explain {raised[0]}" if raised else None
-    words = ["seqleak", "clean", *([path] if path else [])]
-    for name, value in inputs.items():
-        values = value if isinstance(value, tuple) else (value,)
-        words += [flag(name), *([",".join(values)] if name == "genome" else values)]
-    twins = any(TWIN.name in report["checks"][check]["links"] for check in report["verdict"]["fail"])
-    return shlex.join([*words, *(["--mode", "resplit"] if twins else []), "--out-dir", "cleaned"])

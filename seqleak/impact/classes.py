@@ -10,10 +10,9 @@ import polars as pl
 from seqleak.core.errors import InputError
 from seqleak.impact.audited import AuditedTest, label_key
 from seqleak.impact.originals import Originals
+from seqleak.inputs.labels.polarity import more_positive, polarity
 from seqleak.inputs.names import listed
 
-_NEGATIVE = re.compile(r"neg.*|non.+|not?([-_ ].*)?|-|control|background|decoy|inactive")
-_POSITIVE = re.compile(r"pos.*|yes|\+")
 OUTPUT_NAME = re.compile(r"(?i)label_([0-9]+)")  # what Hugging Face calls an output that has no name
 
 
@@ -117,7 +116,7 @@ class Classes:
 
     def _by_polarity(self, spellings: Sequence[str]) -> dict[str, int] | None:
         """Words such as POSITIVE and NEGATIVE, for a task of two classes that are named otherwise."""
-        signs = [_polarity(spelling) for spelling in spellings]
+        signs = [polarity(label_key(spelling)) for spelling in spellings]
         if len(self.test.classes) != 2 or self.test.kind != "classification" or self._likely_positive is None:
             return None
         if len(signs) == 2 and signs.count(0) == 1:  # enhancer and non_enhancer
@@ -136,11 +135,5 @@ def _look_up(spellings: Sequence[str], keys: Sequence[str], numbers: dict[str, i
     return {spelling: numbers[key] for spelling, key in zip(spellings, keys, strict=True)}
 
 
-def _polarity(name: str) -> int:
-    return bool(_POSITIVE.fullmatch(label_key(name))) - bool(_NEGATIVE.fullmatch(label_key(name)))
-
-
 def _more_positive(names: Sequence[str]) -> int | None:
-    """Which of two names, if their words tell."""
-    signs = list(map(_polarity, names))
-    return int(signs[1] > signs[0]) if len(signs) == 2 and signs[0] != signs[1] else None
+    return more_positive(list(map(label_key, names)))

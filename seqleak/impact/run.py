@@ -25,9 +25,8 @@ from seqleak.impact.outputs import Columns, array_columns
 from seqleak.impact.sources import read_source
 from seqleak.inputs.labels.columns import MEAN_NOTE
 from seqleak.report.schema import Report
-from seqleak.report.stored import interpreting, items_path, read_report, upgraded
+from seqleak.report.stored import IMPACT_SCHEMA, interpreting, items_path, read_report, upgraded
 
-SCHEMA = "seqleak.impact/1"
 CLASS_METRICS = ("mcc", "acc", "f1", "auroc")
 REASONS = tuple(dict.fromkeys(kind.leak_reason for kind in KINDS))
 BAND_EDGES = (0.0, 0.2, 0.5, 0.8, 0.95, 1.0)
@@ -74,15 +73,17 @@ def run_impact(
     comparable = None not in (*ranks["all"].values(), *ranks["clean"].values())
     best_rule: Mapping[str, Any] = audit.get("best_rule") or {}
     document = {
-        "schema": SCHEMA,
+        "schema": IMPACT_SCHEMA,
         "tool": {"name": "seqleak", "version": __version__},
         "task": audit["task"]["name"],
+        "rules": audit["settings"].get("rules"),
         "metric": metric,
         "settings": {"n_boot": settings.n_boot, "seed": settings.seed},
         "models": models,
         "ranks": ranks,
         "ranking_changes": ranks["all"] != ranks["clean"] if comparable else None,
-        "best_rule": {key: best_rule.get(key) for key in ("family", "metric", "value", "ci")},
+        "best_rule": {key: best_rule.get(key) for key in ("family", "description", "metric", "value", "ci", "chance")},
+        "overlap_worth": audit.get("overlap_worth"),
         "notes": _notes(test) + _notes_on_targets(test, originals),
     }
     if out is not None:

@@ -135,7 +135,9 @@ def load_reference(name: str, files: Any = None) -> Task:
         raise InputError(f"The reference {name} has no sequences: no column of {sources[0].table.name} holds DNA.")
     if not all(map(_names_splits, sources)):
         sources = [replace(source, split=None, roles=replace(source.roles, split=None)) for source in sources]
-    return _task(name.strip(), sources, notes)
+    are_paths = all(isinstance(value, str | os.PathLike) for value in values)
+    keywords = {"path": list(map(os.fspath, values))} if are_paths else None
+    return replace(_task(name.strip(), sources, notes), keywords=keywords)
 
 
 def read_table(path: str | Path) -> pl.DataFrame:

@@ -5,21 +5,24 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from seqleak.core.settings import SPLITS
 from seqleak.engine.workspace import Workspace
+from seqleak.inputs import Task
 from seqleak.items.sequences import distinct_sequences, sequences_of
-from seqleak.items.table import SPLIT_NAME, items
+from seqleak.items.table import items
 
 Record = dict[str, Any]
 
 
+def record(task: Task, split: int, row: int, source: int, place: int, prefix: str = "") -> Record:
+    """An item's `split`, `row`, `file`, and `line` or `record`, with a prefix before each key."""
+    located = {"split": SPLITS[split], "row": row, **task.sources[source].table.record(place)}
+    return {prefix + key: value for key, value in located.items()}
+
+
 def records(workspace: Workspace, numbers: np.ndarray | pl.Series, prefix: str = "") -> list[Record]:
-    """For each of a few items: `split`, `row`, `file`, and `line` or `record`, with a prefix before each key."""
-    rows = items(workspace).table.select("split", "row", "source", "place").take(numbers).with_columns(SPLIT_NAME)
-    located = (
-        {"split": split, "row": row, **workspace.task.sources[source].table.record(place)}
-        for split, row, source, place in rows.iter_rows()
-    )
-    return [{prefix + key: value for key, value in record.items()} for record in located]
+    rows = items(workspace).table.select("split", "row", "source", "place").take(numbers)
+    return [record(workspace.task, *row, prefix=prefix) for row in rows.iter_rows()]
 
 
 def linked_records(workspace: Workspace, links: pl.DataFrame) -> list[Record]:

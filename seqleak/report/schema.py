@@ -114,6 +114,8 @@ class CauseEntry(TypedDict):
     status: str
     checks: list[str]  # those that warn or fail because of it
     worth: float | None  # the test score above chance that it gives away, where that was measured
+    remedy: NotRequired[str]  # what the command does, or what to do where there is none
+    command: NotRequired[str | None]  # for a POSIX shell, in the folder where the audit ran
 
 
 class Verdict(TypedDict):
@@ -180,6 +182,7 @@ class Report(TypedDict):
     runtime: Runtime
     outputs: NotRequired[dict[str, str]]  # once written: the tables, relative to the report
     fingerprint: NotRequired[str]  # in a suite
+    suite_index: NotRequired[str]  # in a suite: its page, relative to the report
 
 
 def interval_of(estimate: Estimate) -> tuple[float, float] | None:

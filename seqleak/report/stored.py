@@ -15,6 +15,7 @@ from seqleak.report.descriptions import LOOKUP, presentation, rule_description, 
 from seqleak.report.schema import Report
 
 AUDIT_SCHEMAS = ("seqleak.audit/1", "posbench.audit/1")
+IMPACT_SCHEMA = "seqleak.impact/1"
 SUITE_SCHEMA = "seqleak.suite/1"
 SUITE_FILE = "suite.json"
 _REQUIRED = {"task": ("name", "n"), "settings": (), "checks": (), "verdict": ("status",)}
@@ -28,7 +29,7 @@ def interpreting(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, StopIteration) as error:
         raise InputError(f"{path} is a damaged report ({error!r:.200}). Run the audit again.") from error
 
 

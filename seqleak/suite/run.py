@@ -113,6 +113,7 @@ class Suite:
                 return Outcome(name, task, stored, reused=True)
         result = audit(task, self.settings, self.references, progress)
         result.report["fingerprint"] = fingerprint
+        result.report["suite_index"] = os.path.relpath(self.index_files[0], files.json.parent)
         files.write(result)
         return Outcome(name, task, result.report)
 
@@ -145,8 +146,11 @@ class Suite:
         with open_workspace(tasks[names[0]], self.settings) as workspace:
             criteria = task_copy_criteria(resolve_thresholds(self.settings), self.settings.rules)
             copies = copies_between(replace(workspace, criteria=criteria), list(tasks.values()))
-        rows = sorted((-count / n, names[i], names[j], count, n) for (i, j), (count, n) in copies.items() if count)
-        return [{"task": a, "other": b, "share": -share, "count": count, "n": n} for share, a, b, count, n in rows]
+        rows: list[dict[str, Any]] = [
+            {"task": names[i], "other": names[j], "share": count / n, "count": count, "n": n, "example": example}
+            for (i, j), (count, n, example) in copies.items()
+        ]
+        return sorted(rows, key=lambda row: (-row["share"], row["task"], row["other"]))
 
 
 def task_folder(name: str) -> str:

@@ -1,6 +1,8 @@
 import json
+import re
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from helpers import clean_rows, run_cli, task_of
@@ -11,18 +13,23 @@ from seqleak.checks import all_checks
 from seqleak.core.errors import InputError
 from seqleak.report.render import digest, plots
 from seqleak.report.render.card import html_card
+from seqleak.report.render.causes import MAX_COMMAND
+from seqleak.report.render.examples import MAX_WHOLE
 from seqleak.report.render.markdown import dataset_card, markdown_report
 from seqleak.report.render.results import Result, findings
 from seqleak.report.render.terminal import print_summary, print_task, progress
 from seqleak.report.render.text import terminal_text
 
-FORMATS = ("html", "md", "dataset-card")
+FORMATS = ("html", "md", "dataset-card", "methods", "latex")
 
 
 def test_the_card_runs_from_verdict_to_settings(report):
     page = html_card(report).partition("<body>")[2]
-    parts = ["This task leaks", "Best rule without a model", "What is wrong", "How close the test items", "What gives"]
-    parts += ["Linked pairs", "Passed checks", "Skipped checks", "Inputs and settings"]
+    parts = ["This task leaks", 'class="grades"', 'class="panel cause', "<nav", "Best rule without a model"]
+    parts += [
+        "How close the test items",
+        *(f'id="{name}"' for name in ("findings", "pairs", "passed", "inputs", "terms")),
+    ]
     assert sorted(parts, key=page.index) == parts
     assert [name for name in report["checks"] if f'id="{name}"' not in page] == ["baseline.lookup"]
 
@@ -36,13 +43,60 @@ def test_markdown_keeps_names_as_text(report, markup, render):
     assert any(terminal_text(markup) in token.content for token in inline)
 
 
-def test_the_summary_names_findings_baselines_files_and_the_next_step(report, capsys):
+def test_the_summary_gives_grades_causes_commands_baselines_and_files(report, capsys):
     report["task"]["notes"] = ["Pos and pos are one class."]
-    print_summary(report, [Path("a.json")], "seqleak clean a.csv")
+    report["verdict"]["causes"][0]["command"] = command = "seqleak clean 'a  b.csv' --out-dir " + "x" * 200
+    report["overlap_worth"] = {"value": 0.25, "ci": [0.2, 0.3], "metric": "mcc"}
+    print_summary(report, [Path("a.json")])
     printed = capsys.readouterr().out
-    wanted = [*report["verdict"]["fail"], "30 of 150 test items", "Best rule", "Nearest-training lookup", "Pos and pos"]
-    assert [text for text in [*wanted, "Wrote a.json", "Next: seqleak clean a.csv"] if text not in printed] == []
+    titles = [cause["title"] for cause in report["verdict"]["causes"]]
+    wanted = [
+        "Pos and pos",
+        "overlap FAIL",
+        titles[0],
+        command,
+        *titles[1:],
+        "Best rule",
+        "overlap: MCC 0.25",
+        "Wrote a.json",
+    ]
+    assert sorted(wanted, key=printed.index) == wanted
+    assert "30 of 150 test items" in printed and all(name in printed for name in report["verdict"]["fail"])
+    assert len(re.findall("(?m)^(FAIL|WARN)", printed)) == 1 + len(titles)
     assert "\x1b" not in printed and "labels.unseen" not in printed
+
+
+def test_a_pass_says_what_was_not_examined_and_what_is_over_its_level(report, capsys):
+    for entry in report["checks"].values():
+        entry["status"] = "PASS" if entry["status"] in ("WARN", "FAIL") else entry["status"]
+    report["verdict"].update(status="PASS", causes=[])
+    first_screen = html_card(report).partition("<nav")[0].partition("Over its level, and passed")[2]
+    assert (
+        "30 of 150" in first_screen and "absent from the reference genome" in first_screen.partition("Not examined")[2]
+    )
+    assert "<b>20% †</b>" in html_card(report) and "<b>0% †" not in html_card(report)
+    print_summary(report, [])
+    assert re.search("Not examined: .*construction.genome_membership", capsys.readouterr().out)
+
+
+def test_a_page_defines_its_own_words_and_shows_no_others(report):
+    body, _, terms = re.sub("<[^>]*>", " ", html_card(report).partition("<body>")[2]).rpartition("Terms")
+    assert not re.search("(?i)fit.item|naturalness|offset", body)
+    assert all(term in terms for term in ("MCC", "Worth", "Smooth model")) and "Inflation" not in terms
+
+
+def test_twins_that_share_their_label_are_not_called_made_negatives(report):
+    entry = report["checks"]["construction.segment"] | {"status": "WARN"}
+    assert "opposite" in Result("a", entry | {"evidence": {"twin_rule_direction": "flip"}}).why
+    assert Result("a", entry | {"evidence": {"twin_rule_direction": "copy"}}).why == ""
+
+
+def test_links_to_files_hold_from_any_folder_and_never_leave_the_disk(report, report_path, tmp_path, invoke):
+    invoke("card", report_path, "--out", page := tmp_path / "deep" / "card.html")
+    links = [page.parent / unquote(url) for url in re.findall('<a href="([^#].*?)"', page.read_text())]
+    assert [link.name for link in links if link.is_file()] == ["g[1].items.parquet", "g[1].links.parquet"]
+    report.update(outputs={"items": "//example.org/a"}, suite_index="javascript:alert(1)")
+    assert all(url.startswith("./") and ":" not in url for url in re.findall('<a href="([^#].*?)"', html_card(report)))
 
 
 @pytest.mark.parametrize(("terminal", "quiet"), [(True, False), (True, True), (False, False)])
@@ -103,7 +157,11 @@ def test_a_card_stays_under_a_megabyte_for_any_task(report):
     plot["series"] = {name: [1] * 4 * plots.MAX_BINS for name in names[:200]}
     report["task"].update(name=long, classes=names, notes=names, inputs=[{"path": name} for name in names])
     report["settings"]["references"] = names
-    report["pairs"] = [pair | {"test_item": long, "fit_label": long} for pair in report["pairs"]] * 100
+    cause = {"title": long, "status": "FAIL", "worth": 0.5, "remedy": long, "command": "x" * MAX_COMMAND}
+    report["verdict"]["causes"] = [cause | {"checks": [name]} for name in report["checks"]]
+    report["pairs"] = [
+        pair | {"test_item": long, "fit_label": long, "fit_sequence": "A" * MAX_WHOLE} for pair in report["pairs"]
+    ] * 100
     for entry in report["checks"].values():
         entry.update(status="FAIL", value=0.5, reason=long, examples=[{"item": long, "label": long}] * 1000)
         entry["evidence"] = {"by_class": dict.fromkeys(names, 0.5)}
@@ -111,7 +169,7 @@ def test_a_card_stays_under_a_megabyte_for_any_task(report):
             entry["evidence"]["plot"] = plot
     page = html_card(report)
     assert len(page.encode()) < 1_000_000
-    assert "Only 8 of the 10,000 classes are shown" in page
+    assert "the 8 of 10,000 classes" in page
 
 
 def test_card_gives_the_audits_own_pages_from_the_json_alone(report_path, tmp_path, invoke):
@@ -126,13 +184,14 @@ def test_card_gives_the_audits_own_pages_from_the_json_alone(report_path, tmp_pa
 def test_an_older_report_gets_todays_advice(report, tmp_path, invoke, schema):
     old = {key: report[key] for key in ("tool", "task", "settings", "checks", "best_rule", "verdict")}
     old |= {"schema": schema, "lookup_baseline": {"metric": "mcc", "value": float("nan"), "ci": None}}
-    del old["task"]["took"], old["task"]["notes"]
+    del old["task"]["took"], old["task"]["notes"], old["verdict"]["causes"], old["verdict"]["grades"]
     for entry in old["checks"].values():
         del entry["advice"], entry["why"], entry["unit"]
         entry.update(evidence={}, threshold=None if entry["status"] == "SKIP" else entry["threshold"])
     (path := tmp_path / "old.json").write_text(json.dumps(old))
     for layout in FORMATS[:2]:
-        assert all_checks()["overlap.exact"].why[1:30] in invoke("card", path, "--format", layout)
+        page, check = invoke("card", path, "--format", layout), all_checks()["overlap.exact"]
+        assert check.why[1:30] in page and check.advice[1:15] in page
 
 
 @pytest.mark.parametrize(
@@ -164,7 +223,7 @@ def test_any_damaged_member_gives_a_card_or_a_message(report_path, tmp_path, rng
         part[key] = rng.choice([None, "text", 7, [], [None], {"a": 1}])
         (path := tmp_path / "damaged.json").write_text(json.dumps(damaged))
         try:
-            outcomes.add("Leakage audit" in invoke("card", path, "--format", rng.choice(FORMATS)))
+            outcomes.add("audit" in invoke("card", path, "--format", rng.choice(FORMATS)))
         except InputError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}

@@ -1,14 +1,22 @@
 import math
+import re
+from itertools import groupby
 
 import pytest
 
-from seqleak.report.render import plots
+from seqleak.report.render import figures, plots
+from seqleak.report.render.drawing import Axis
+from seqleak.report.render.examples import Aligned
+
+
+def shapes(drawing, tag):
+    return [shape for shape in drawing.shapes if shape.tag == tag]
 
 
 def test_ticks_are_few_round_and_in_place(rng):
     for _ in range(300):
         low = rng.uniform(-1, 1) * 10 ** rng.randint(-3, 6)
-        axis = plots.Axis(low, low + rng.uniform(0.1, 1) * 10 ** rng.randint(-1, 7))
+        axis = Axis(low, low + rng.uniform(0.1, 1) * 10 ** rng.randint(-1, 7))
         ticks = axis.ticks()
         assert 2 <= len(ticks) <= 6
         assert [x for x, _ in ticks] == pytest.approx([axis(float(t.replace(",", ""))) for _, t in ticks], abs=0.02)
@@ -27,29 +35,56 @@ def test_a_gauge_puts_value_and_levels_in_their_order(rng):
 
 def test_a_histogram_of_many_bins_loses_no_item(rng):
     series = {f"class {i}": [rng.randint(0, 9) for _ in range(333)] for i in range(4)}
-    strips = plots.histogram({"edges": list(range(334)), "series": series, "cut": None})["strips"]
-    drawn = [sum(int(bar["tip"].split()[3]) for bar in strip["bins"]) for strip in strips]
-    assert drawn == list(map(sum, series.values()))
-    assert max(len(strip["bins"]) for strip in strips) <= plots.MAX_BINS
+    bars = shapes(plots.histogram({"edges": list(range(334)), "series": series, "x_label": "x"}), "rect")
+    rows = [list(row) for _, row in groupby(bars, lambda bar: bar.given["fill"])]
+    assert [sum(int(bar.words.split()[3]) for bar in row) for row in rows] == list(map(sum, series.values()))
+    assert max(map(len, rows)) <= plots.MAX_BINS
 
 
 def test_heights_follow_shares_and_one_item_in_a_million_shows():
     series = {"a": [999_999, 0, 1], "b": [3, 1, 0], "absent": [0, 0, 0]}
-    a, b = plots.histogram({"edges": [0, 1, 2, 3], "series": series, "cut": 1.5})["strips"]
-    assert [bar["height"] for bar in a["bins"]] == [100, 3]
-    assert [bar["height"] for bar in b["bins"]] == pytest.approx([100 * math.sqrt(0.75), 50], abs=0.5)
+    drawing = plots.histogram({"edges": [0, 1, 2, 3], "series": series, "cut": 1.5, "x_label": "x"})
+    heights = [bar.given["height"] for bar in shapes(drawing, "rect")]
+    assert heights == pytest.approx([64, 2, 64 * math.sqrt(0.75), 32], abs=0.1)
+    ticks = {text.words: text.given["y"] for text in shapes(drawing, "text")}  # the last are those of b
+    assert ticks["0"] != ticks["25%"] == ticks["100%"] + 32
 
 
 def test_bars_pair_each_name_with_every_class():
-    assert plots.bars({"names": ["GT at 5", "A at 0"], "series": {"yes": [0.9, 0.5], "no": [0.1, None]}}) == [
-        ("GT at 5", [("yes", 90, "90%"), ("no", 10, "10%")]),
-        ("A at 0", [("yes", 50, "50%"), ("no", 0, "n/a")]),
-    ]
+    drawing = plots.bars({"names": ["GT at 5", "A at 0"], "series": {"yes": [0.9, 0.5], "no": [0.1, None]}})
+    assert [bar.given["width"] for bar in shapes(drawing, "rect")[1::2]] == [90, 10, 50, 0]
+    words = "|".join(text.words for text in shapes(drawing, "text"))
+    assert words.startswith("GT at 5|90%|Label yes|10%|Label no|A at 0|50%|Label yes|n/a|Label no")
+
+
+def test_curves_put_each_value_at_its_height_on_the_axis(rng):
+    values = [rng.uniform(-0.3, 1) for _ in range(5)]
+    points = [{"value": value, "ci": None} for value in (-0.35, None, *values)]
+    drawing = plots.curves([plots.Curve("m", points)], list("abcdefg"), [1] * 7, "x", "y")
+    ticks = {text.words: text.given["y"] - 4 for text in shapes(drawing, "text")}
+    dots = shapes(drawing, "circle")[2:]  # after that of the legend, and the first
+    assert [(ticks["0"] - dot.given["cy"]) / (ticks["0"] - ticks["1"]) for dot in dots] == pytest.approx(
+        values, abs=1e-3
+    )
+    assert [int(dot.given["cx"] * 7 / 100) for dot in dots] == [2, 3, 4, 5, 6]
+
+
+def test_a_caption_names_the_cut_as_its_rule_does_and_tells_of_outliers(report):
+    check = report["checks"]["shortcut.ambiguous"]
+    check["evidence"]["plot"]["outliers"] = [0, 3]
+    figure, cut = (
+        figures.rule_figures(report)["shortcut.ambiguous"],
+        re.search(r"(above|at most) (\S+)", check["reason"])[2],
+    )
+    assert f"up to {cut}, " in figure.caption and "last bin also holds 3 items" in figure.caption
+    assert "3 higher still →" in [text.words for text in shapes(figure.drawing, "text")]
 
 
 def test_an_alignment_marks_exactly_the_differences(rng):
-    top, bottom = ("".join(rng.choices("ACac-", k=47)) for _ in range(2))
-    blocks = plots.alignment({"test_bases": top, "fit_bases": bottom})
-    for line, given in enumerate((top, bottom)):
-        columns = [(equal, base) for block in blocks for equal, bases in block[line] for base in bases]
-        assert columns == [(a.upper() == b.upper(), base) for a, b, base in zip(top, bottom, given, strict=True)]
+    top, bottom = lines = ["".join(rng.choices("ACac-", k=47)) for _ in range(2)]
+    for line, given in enumerate(lines):
+        columns = [(state, base) for state, bases in Aligned("", "", (), lines, ()).runs(line) for base in bases]
+        assert columns == [
+            ("gap" if base == "-" else "equal" if a.upper() == b.upper() else "changed", base)
+            for a, b, base in zip(top, bottom, given, strict=True)
+        ]

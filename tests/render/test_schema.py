@@ -66,7 +66,7 @@ def test_values_and_thresholds_carry_their_units(rng, labels, unit, metric):
 def test_the_unit_decides_how_a_value_reads_and_the_prose_does_not():
     entry = {"value": 0.25, "threshold": {}}
     assert Result("a", entry | {"unit": "share", "statistic": "largest part"}).value == "25%"
-    assert Result("a", entry | {"unit": "mcc", "statistic": "share explained"}).value == "0.250"
+    assert Result("a", entry | {"unit": "mcc", "statistic": "share explained"}).value == "0.25"
 
 
 def upgraded(report, folder):

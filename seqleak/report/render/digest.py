@@ -5,7 +5,7 @@ Here and in results.py, baselines.py and pairs.py, all text is plain and of boun
 
 from seqleak.core.findings import FAIL, PASS, SKIP, WARN
 from seqleak.core.settings import SPLITS
-from seqleak.report.render.results import findings, results
+from seqleak.report.render.results import excused, findings, results
 from seqleak.report.render.text import MAX_LISTED, counted, describe, shorten
 from seqleak.report.schema import Report
 
@@ -18,9 +18,13 @@ def headline(report: Report) -> str:
     if status == PASS and not report["task"]["n"].get("train"):
         return "No check found a leak, but there was no training split to compare the test items with."
     if status == PASS:
-        return "No check found a leak in this task."
+        return "No check found a leak that matters." if excused(report) else "No check found a leak in this task."
     if status not in (WARN, FAIL):
         return "No check gave a verdict on this task."
+    if "causes" in report["verdict"]:  # they follow, and say what is wrong
+        leaks = report["verdict"]["grades"].get("overlap") == FAIL
+        outcome = "leaks" if leaks else "is flawed" if status == FAIL else "needs a closer look"
+        return f"This task {outcome}, for {counted(len(report['verdict']['causes']), 'reason')}."
     phrases = dict.fromkeys(result.entry["headline"] for result in findings(report) if result.status == status)
     *others, last = list(filter(None, phrases))[:3] or ["see the findings"]
     problems = f"{', '.join(others)}, and {last}" if others else last

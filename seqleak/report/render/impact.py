@@ -1,4 +1,4 @@
-"""What `seqleak impact` shows in the terminal."""
+"""The result of `seqleak impact` in words, for every format, and in the terminal."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,63 +6,101 @@ from typing import Any
 
 import click
 
+from seqleak.report.render.baselines import baselines, metric_name
 from seqleak.report.render.grid import grid
 from seqleak.report.render.terminal import wrapped
-from seqleak.report.render.text import score
+from seqleak.report.render.text import score, shorten
 
-_METRICS = {"mcc": "MCC", "acc": "accuracy", "f1": "macro-F1", "auroc": "AUROC", "pearson": "Pearson r"}
-_DIFFERENCES = {"inflation": "inflation", "inflation, class-balanced": "inflation_balanced"}
-Json = Mapping[str, Any]
+Json = Mapping[str, Any]  # the document of schema seqleak.impact/1, or a part of it
+_INFLATIONS = {
+    "adjusted inflation": "inflation_adjusted",
+    "inflation": "inflation",
+    "inflation, class-balanced": "inflation_balanced",
+}
 
 
-def print_impact(document: Json, out: Path | None) -> None:
-    models, metric = document["models"], _METRICS[document["metric"]]
-    first = next(iter(models.values()))
-    heading = f"{document['task']}: {first['leaked']['n']:,} of {first['all']['n']:,} test items are leaked."
+def print_impact(impact: Json, out: Path | None) -> None:
+    closing = [*remarks(impact), *(f"{baseline.name}: {baseline.summary}." for baseline in baselines(impact))]
+    opening, closing = [headline(impact), *verdicts(impact)], closing + [f"Wrote {out}"] * bool(out)
+    blocks = ["\n".join(map(wrapped, opening)), grid(score_rows(impact)), "\n".join(map(wrapped, closing))]
+    click.echo("\n\n".join(blocks).rstrip())
+
+
+def headline(impact: Json) -> str:
+    first = next(iter(impact["models"].values()))
+    return f"{shorten(impact['task'], 120)}: {first['leaked']['n']:,} of {first['all']['n']:,} test items are leaked."
+
+
+def main_rows(model: Json) -> dict[str, Json]:
+    """What a paper reports. An adjusted inflation is left out where the audit had no smooth model."""
+    differences = {
+        name: model[key] for name in ("adjusted inflation", "inflation") if model.get(key := _INFLATIONS[name])
+    }
+    return differences | {name: model[name] for name in ("all", "leaked", "clean")}
+
+
+def score_rows(impact: Json) -> list[list[str]]:
+    """A header, then a row for each inflation, part of the test set and rank, with a column for each model."""
+    models = impact["models"]
     parts = [_parts(model) for model in models.values()]
-    rows = [
-        [name, "" if name in _DIFFERENCES else f"{estimate['n']:,}", *(_cell(part[name]) for part in parts)]
-        for name, estimate in parts[0].items()
-    ]
+    rows = [[f"{metric_name(impact['metric'])} [95% interval]", "items", *map(shorten, models)]]
+    for name, estimate in parts[0].items():
+        size = f"{estimate['n']:,}" if "inflation" not in name else ""
+        rows.append([name, size, *(estimate_text(part.get(name)) for part in parts)])
     if len(models) > 1:
-        for part, ranks in document["ranks"].items():
+        for part, ranks in impact["ranks"].items():
             rows.append([f"rank on {part}", "", *(str(rank or score(None)) for rank in ranks.values())])
-    remarks = [_verdict(name, model) for name, model in models.items()]
-    if len(models) > 1 and document["ranking_changes"] is not None:
-        remarks.append(f"The ranking {'changes' if document['ranking_changes'] else 'is the same'} on the clean items.")
-    if (best := document["best_rule"])["value"] is not None:
-        name = _METRICS.get(best["metric"], best["metric"])
-        remarks.append(f"Best rule without a model, on all items: {name} {score(best['value'])} ({best['family']}).")
-    if document["metric"] in ("mcc", "auroc") and any(e["n"] and e["value"] is None for e in parts[0].values()):
-        remarks.append(f"{metric} is undefined on items of one class; --metric acc scores them.")
-    remarks += [f"{name}: {note}" for name, model in models.items() for note in model["notes"]]
-    remarks += [*document["notes"], *([f"Wrote {out}"] if out else [])]
-    table = grid([[f"{metric} [95% interval]", "items", *models], *rows])
-    click.echo("\n\n".join([wrapped(heading), table, "\n".join(map(wrapped, remarks))]))
+    return rows
 
 
 def _parts(model: Json) -> dict[str, Json]:
     return {
+        **{name: model[key] for name, key in _INFLATIONS.items() if model.get(key)},
         **{name: model[name] for name in ("all", "leaked", "clean")},
-        **{name: model[key] for name, key in _DIFFERENCES.items()},
         **{f"leak: {reason}": estimate for reason, estimate in model["by_reason"].items()},
         **{f"similarity {band['low']:g} to {band['high']:g}": band for band in model["bands"] if band["n"]},
     }
 
 
-def _cell(estimate: Json) -> str:
+def estimate_text(estimate: Json | None) -> str:
+    if estimate is None:
+        return score(None)
     return score(estimate["value"]) + (" [{}, {}]".format(*map(score, estimate["ci"])) if estimate["ci"] else "")
 
 
+def verdicts(impact: Json) -> list[str]:
+    """A sentence for each model, and one on their ranking."""
+    sentences = [_verdict(shorten(name), model) for name, model in impact["models"].items()]
+    if len(sentences) > 1 and impact["ranking_changes"] is not None:
+        sentences.append(f"The ranking {'changes' if impact['ranking_changes'] else 'is the same'} on the clean items.")
+    return sentences
+
+
 def _verdict(name: str, model: Json) -> str:
-    """Class shares move a score too, so the balanced inflation decides where there is one."""
+    """Leaked items may be easier, and class shares move a score too, so the best controlled inflation decides."""
     if model["clean"]["n"] == model["all"]["n"]:
         return f"{name}: no test item is leaked, so all of its score is on clean items."
-    balanced = model["inflation_balanced"]["value"] is not None
-    inflation = model["inflation_balanced" if balanced else "inflation"]
-    if inflation["value"] is None:
+    controls = {
+        "inflation_adjusted": ", beyond the gap that a model without memory has",
+        "inflation_balanced": ", class-balanced",
+        "inflation": "",
+    }
+    key = next((key for key in controls if (model.get(key) or {}).get("value") is not None), None)
+    if key is None:
         return f"{name}: the clean items are too few, or too alike, to be scored."
-    if inflation["ci"] and inflation["ci"][0] <= 0 <= inflation["ci"][1]:
-        return f"{name}: no clear inflation; the interval includes 0."
-    gap = f"{score(abs(inflation['value']))} {'higher' if inflation['value'] >= 0 else 'lower'}"
-    return f"{name} scores {gap} on all items than on the clean ones{', class-balanced' if balanced else ''}."
+    value, interval = model[key]["value"], model[key]["ci"]
+    if interval and None not in interval and interval[0] <= 0 <= interval[1]:
+        return f"{name}: no clear inflation{controls[key]}; the interval includes 0."
+    gap = f"{score(abs(value))} {'higher' if value >= 0 else 'lower'}"
+    return f"{name} scores {gap} on all items than on the clean ones{controls[key]}."
+
+
+def remarks(impact: Json) -> list[str]:
+    models, metric = impact["models"], impact["metric"]
+    parts = _parts(next(iter(models.values()))).values()
+    undefined = metric in ("mcc", "auroc") and any(part.get("n") and part["value"] is None for part in parts)
+    return [
+        *[f"{metric_name(metric)} is undefined on items of one class; --metric acc scores them."] * undefined,
+        *(f"{name}: {note}" for name, model in models.items() for note in model["notes"]),
+        *impact["notes"],
+    ]

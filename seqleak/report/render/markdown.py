@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from seqleak.core.findings import INFO, PASS, SKIP
-from seqleak.report.render import digest
+from seqleak.report.render import digest, impact
 from seqleak.report.render.baselines import baselines
-from seqleak.report.render.pairs import captioned_pairs
-from seqleak.report.render.results import Result, findings, results
+from seqleak.report.render.causes import Cause, causes, grades
+from seqleak.report.render.examples import aligned_pairs, example_table
+from seqleak.report.render.results import Result, results
 from seqleak.report.render.text import code_spans, markdown_text, terminal_text
 from seqleak.report.schema import Report
 
@@ -18,12 +19,17 @@ def markdown_report(report: Report) -> str:
         markdown_text(digest.task_size(report)),
         _baselines(report),
     ]
-    if raised := findings(report):
-        blocks += ["## Findings", *(block for finding in raised for block in _finding(finding))]
-    if pairs := captioned_pairs(report):
+    if found := causes(report):
+        blocks += ["## Causes, the most harmful first", *(block for cause in found for block in _cause(cause))]
+        blocks += [
+            "## Findings",
+            *(block for one in found for check in one.checks for block in _finding(report, check)),
+        ]
+    if pairs := aligned_pairs(report):
         blocks.append("## Linked pairs, aligned")
-    for kind, caption, pair in pairs:
-        blocks += [f"**{kind}.** {markdown_text(caption)}", _alignment(pair["test_bases"], pair["fit_bases"])]
+    for pair in pairs:
+        about = markdown_text(f"{'. '.join(pair.ends)}. {pair.caption}")
+        blocks += [f"**{markdown_text(pair.title)}.** {about}", _alignment(*pair.lines)]
     if passed := results(report, PASS, INFO):
         rows = [(check.id, check.status, check.value, check.thresholds, check.reason) for check in passed]
         blocks += ["## Other checks", table(("Check", "Status", "Value", "Thresholds", "Result"), rows)]
@@ -39,15 +45,14 @@ def markdown_report(report: Report) -> str:
 
 
 def dataset_card(report: Report) -> str:
-    raised = findings(report)
-    rows = [(check.status, check.title, _measurement(check), check.reason) for check in raised]
+    rows = [(cause.status, cause.title, cause.worth, cause.checks[0].reason) for cause in causes(report)]
     skipped = ", ".join(check.id for check in results(report, SKIP))
     audited = f"Audited with {digest.provenance(report)}: {digest.task_name(report)} ({digest.task_size(report)})."
     return page(
         [
             "## Leakage audit",
             _verdict(report),
-            table(("Status", "Check", "Value", "Finding"), rows),
+            table(("Status", "Cause", "Worth", "Finding"), rows),
             _baselines(report),
             markdown_text(audited),
             skipped and f"Not checked: {markdown_text(skipped)}.",
@@ -55,14 +60,33 @@ def dataset_card(report: Report) -> str:
     )
 
 
+def markdown_impact(document: impact.Json) -> str:
+    header, *rows = impact.score_rows(document)
+    opening = map(markdown_text, [impact.headline(document), *impact.verdicts(document)])
+    closing = [_baselines(document), *map(markdown_text, impact.remarks(document))]
+    return page(["# Impact of leaks", *opening, table(header, rows), *closing])
+
+
 def _verdict(report: Report) -> str:
-    return f"**{report['verdict']['status']}.** {digest.headline(report)} {digest.tally(report)}"
+    graded = ", ".join(f"{name} {status}" for name, status in grades(report).items())
+    words = [digest.headline(report), graded and f"Grades: {graded}.", digest.tally(report)]
+    return f"**{report['verdict']['status']}.** {markdown_text(' '.join(filter(None, words)))}"
 
 
-def _baselines(report: Report) -> str:
+def _cause(cause: Cause) -> list[str]:
+    worth = cause.worth and f"Worth {cause.worth}."
+    return [
+        f"### {cause.status}: {markdown_text(cause.title)}",
+        markdown_text(f"{worth} {cause.checks[0].reason}"),
+        _with_commands(cause.remedy),
+        f"    {terminal_text(cause.command)}" if cause.command else "",
+    ]
+
+
+def _baselines(document: impact.Json) -> str:
     return "\n".join(
         f"- **{baseline.name}:** {markdown_text(f'{baseline.summary}. {baseline.how}')}"
-        for baseline in baselines(report)
+        for baseline in baselines(document)
     )
 
 
@@ -71,14 +95,13 @@ def _measurement(check: Result) -> str:
     return f"{check.value} ({context})" if context else check.value
 
 
-def _finding(check: Result) -> list[str]:
+def _finding(report: Report, check: Result) -> list[str]:
     points = {
         markdown_text(check.statistic or "Value"): markdown_text(_measurement(check)),
         "Affected": markdown_text(check.by_class),
         "Why it matters": _with_commands(check.why),
-        "What to do": _with_commands(check.advice),
     }
-    header, *examples = check.examples or [[]]
+    header, *examples = example_table(report, check) or [[]]
     return [
         f"### {check.status}: {markdown_text(f'{check.title} ({check.id})')}",
         markdown_text(check.reason),

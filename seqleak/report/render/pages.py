@@ -6,10 +6,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined, UndefinedError
 from markupsafe import Markup
 
-from seqleak.report.render import digest, plots, text
+from seqleak.report.render import digest, examples, figures, plots, text
+from seqleak.report.render import impact as impacts
 from seqleak.report.render.baselines import baselines
-from seqleak.report.render.pairs import captioned_pairs
-from seqleak.report.render.results import findings, results
+from seqleak.report.render.causes import causes, grades, not_examined
+from seqleak.report.render.results import excused, results
+from seqleak.report.render.terms import terms_in
 
 
 def _visible(value: Any) -> Any:
@@ -26,9 +28,12 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(digest=digest, plots=plots, text=text)
-    environment.globals.update({view.__name__: view for view in (baselines, captioned_pairs, findings, results)})
-    environment.filters.update(percent=text.percent, score=text.score, counted=text.counted, describe=text.describe)
+    environment.globals.update(
+        digest=digest, examples=examples, figures=figures, impacts=impacts, plots=plots, text=text
+    )
+    views = (baselines, causes, excused, grades, not_examined, results, terms_in)
+    environment.globals.update({view.__name__: view for view in views})
+    environment.filters.update(counted=text.counted)
     return environment
 
 

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from seqleak.core.findings import FAIL, SEVERITY, WARN
+from seqleak.core.findings import FAIL, PASS, SEVERITY, WARN, grade
 from seqleak.core.thresholds import LEVELS, SHARE
-from seqleak.report.render.text import MAX_LISTED, capitalised, describe, listed, percent, score, sentence, shorten
+from seqleak.report.render.text import brief, capitalised, listed, percent, sentence, shorten
 from seqleak.report.schema import Bars, CheckEntry, Histogram, Report, interval_of
-
-MAX_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -40,18 +38,23 @@ class Result:
 
     @property
     def why(self) -> str:
-        return sentence(self._text("why"))
+        return "" if self._finds_relatives else sentence(self._text("why"))
 
     @property
     def advice(self) -> str:
-        return sentence(self._text("advice"))
+        return "" if self._finds_relatives else sentence(self._text("advice"))
+
+    @property
+    def _finds_relatives(self) -> bool:
+        """The manual of a check on twins speaks of made negatives, which twins that share their label are not."""
+        return self.evidence.get("twin_rule_direction") == "copy"
 
     @property
     def _is_share(self) -> bool:
         return self.entry["unit"] == SHARE.name
 
     def format(self, number: float | None) -> str:
-        return percent(number) if self._is_share else score(number)
+        return percent(number) if self._is_share else brief(number)
 
     @property
     def value(self) -> str:
@@ -59,7 +62,7 @@ class Result:
         value = self.entry["value"]
         shown = self.format(value)
         if value is not None and any(shown == self.format(level) and value < level for level in self.levels.values()):
-            return f"{value:.3%}" if self._is_share else f"{value:.5f}"
+            return f"{value:.3%}" if self._is_share else f"{value:.4f}"
         return shown
 
     @property
@@ -80,6 +83,11 @@ class Result:
         return ", ".join(f"{name}s {'at' if at else 'above'} {self.level(name)}" for name, at in self.levels.items())
 
     @property
+    def excused(self) -> bool:
+        """Whether it passes with a value that reaches a level. Its reason then says why."""
+        return self.status == PASS and grade(self.entry["value"] or 0, self.levels) != PASS
+
+    @property
     def excess(self) -> float:
         """How many times over the level of its status the value is."""
         return (self.entry["value"] or 0) / (self.levels.get(self.status.lower()) or 1)
@@ -97,15 +105,11 @@ class Result:
         """The shares per class, the most affected first."""
         shares = {name: x for name, x in (self.evidence.get("by_class") or {}).items() if isinstance(x, int | float)}
         ranked = sorted(shares, key=lambda name: -shares[name])
-        return listed(f"{percent(shares[name])} of class {name}" for name in ranked) if len(shares) > 1 else ""
-
-    @property
-    def examples(self) -> list[list[str]]:
-        """A header row and a few examples, or nothing."""
-        shown = (self.entry.get("examples") or [])[:MAX_EXAMPLES]
-        keys = list(dict.fromkeys(key for example in shown for key in example))[:MAX_LISTED]
-        rows = [[describe(example.get(key)) for key in keys] for example in shown]
-        return [[shorten(key.replace("_", " ")) for key in keys], *rows] if keys else []
+        return (
+            listed(f"{percent(shares[name])} of class {shorten(name, 24)}" for name in ranked)
+            if len(shares) > 1
+            else ""
+        )
 
 
 def results(report: Report, *statuses: str) -> list[Result]:
@@ -115,3 +119,7 @@ def results(report: Report, *statuses: str) -> list[Result]:
 def findings(report: Report) -> list[Result]:
     """The checks that fail or warn, the worst first."""
     return sorted(results(report, FAIL, WARN), key=lambda result: (-SEVERITY[result.status], -result.excess))
+
+
+def excused(report: Report) -> list[Result]:
+    return [result for result in results(report, PASS) if result.excused]

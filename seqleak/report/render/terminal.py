@@ -6,16 +6,20 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from seqleak.core.findings import FAIL, PASS, WARN
 from seqleak.report.render import digest
 from seqleak.report.render.baselines import baselines
-from seqleak.report.render.results import findings
+from seqleak.report.render.causes import Cause, causes, grades, not_examined
+from seqleak.report.render.results import excused
 from seqleak.report.render.text import terminal_text
 from seqleak.report.schema import Report
+
+if TYPE_CHECKING:
+    from seqleak.report.render.suite_index import Copies
 
 _COLOURS = {FAIL: "red", WARN: "yellow", PASS: "green", digest.ERROR: "magenta"}
 _COPIES_SHOWN = 5
@@ -56,32 +60,38 @@ def wrapped(text: str, indent: int = 0) -> str:
     )
 
 
-def print_summary(report: Report, files: Sequence[Path], next_command: str | None = None) -> None:
+def print_summary(report: Report, files: Sequence[Path]) -> None:
     lines = [wrapped(f"{digest.task_name(report)}: {digest.task_size(report)}"), *map(wrapped, digest.remarks(report))]
     verdict = wrapped(f"{digest.headline(report)} {digest.tally(report)}", 6).lstrip()
-    lines += ["", f"{status_word(report['verdict']['status'])}  {verdict}", ""]
-    raised = findings(report)
-    width = max((len(finding.id) for finding in raised), default=0)
-    for finding in raised:
-        name = click.style(terminal_text(finding.id).ljust(width), bold=True)
-        lines.append(f"{status_word(finding.status)}  {name}  {finding.value:>6}  {finding.thresholds}")
-        lines.append(wrapped(finding.reason, 6))
-    if raised:
-        lines.append("")
+    graded = "  ".join(f"{name} {status_word(status)}" for name, status in grades(report).items())
+    lines += ["", f"{status_word(report['verdict']['status'])}  {verdict}", f"      {graded}", ""]
+    for cause in causes(report):
+        lines += [*cause_lines(cause), ""]
+    if report["verdict"]["status"] == PASS:
+        lines += [wrapped(f"Passes over its level: {check.reason}") for check in excused(report)]
+        if skipped := not_examined(report):
+            lines += [wrapped(f"Not examined: {', '.join(check.id for check in skipped)}."), ""]
     lines += [wrapped(f"{baseline.name}: {baseline.summary}") for baseline in baselines(report)]
     if files:
         lines.append(_wrote(files))
-    if next_command:
-        lines.append(f"Next: {terminal_text(next_command)}")
     click.echo("\n".join(lines).rstrip())
+
+
+def cause_lines(cause: Cause) -> list[str]:
+    """The command is never folded, so that it can be copied."""
+    title = wrapped(cause.title + (f" (worth {cause.worth})" if cause.worth else ""), 6).lstrip()
+    checks = f"({', '.join(check.id for check in cause.checks)})"
+    lines = [f"{status_word(cause.status)}  {click.style(title, bold=True)}"]
+    lines += [wrapped(text, 6) for text in (f"{cause.checks[0].reason} {checks}", cause.remedy) if text]
+    return lines + ([f"        {click.style(terminal_text(cause.command), fg='cyan')}"] if cause.command else [])
 
 
 def print_task(report: Report, reused: bool) -> None:
     """One task of a suite, in a line."""
-    raised = [f"{finding.id} {finding.value}" for finding in findings(report)]
+    titles = [cause.title for cause in causes(report)]
     line = digest.task_name(report) + " (unchanged)" * reused
-    if raised:
-        line += f": {raised[0]}" + f" and {len(raised) - 1} more" * (len(raised) > 1)
+    if titles:
+        line += f". {titles[0]}" + f" (and {len(titles) - 1} more)" * (len(titles) > 1)
     _print_above_spinner(report["verdict"]["status"], line, sys.stdout)
 
 
@@ -94,12 +104,12 @@ def _print_above_spinner(status: str, text: str, stream: TextIO) -> None:
     click.echo(status_word(status) + wrapped(text, 7)[len(status) :], file=stream)
 
 
-def print_suite_summary(status: str, headline: str, copies: Sequence[Sequence[str]], files: Sequence[Path]) -> None:
+def print_suite_summary(status: str, headline: str, copies: Sequence["Copies"], files: Sequence[Path]) -> None:
     lines = ["", f"{status_word(status)}  {headline}"]
     if copies:
         lines.append("Most copies between tasks:")
-    for task, other, share, _ in copies[:_COPIES_SHOWN]:
-        lines.append(wrapped(f"{share:>6} of the test items of {task} are in train or dev of {other}", 2))
+    for one in copies[:_COPIES_SHOWN]:
+        lines.append(wrapped(f"{one.share:>6} of the test items of {one.task} are in train or dev of {one.other}", 2))
     click.echo("\n".join([*lines, _wrote(files)]))
 
 

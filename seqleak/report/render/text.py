@@ -65,6 +65,11 @@ def score(value: float | None) -> str:
     return MISSING if value is None else f"{value:z.3f}"
 
 
+def brief(value: float | None) -> str:
+    """To the two decimals of a check's own sentence, so that a page shows one number for one quantity."""
+    return MISSING if value is None else f"{value:z.2f}"
+
+
 def percent(share: float | None) -> str:
     """A share to one decimal, which reads 0% or 100% only when it is exactly that."""
     if share is None:
@@ -102,6 +107,12 @@ def describe(value: Any) -> str:
 def listed(phrases: Iterable[str]) -> str:
     first = [shorten(phrase) for phrase in islice(phrases, MAX_LISTED + 1)]
     return ", ".join(first[:MAX_LISTED] + ["…"] * (len(first) > MAX_LISTED))
+
+
+def enumerated(phrases: Iterable[str]) -> str:
+    """As in: a, b and c."""
+    *others, last = [*phrases] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def capitalised(text: str) -> str:

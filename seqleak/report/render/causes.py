@@ -1,0 +1,55 @@
+"""The grades and causes of a verdict, put into words."""
+
+from dataclasses import dataclass
+
+from seqleak.core.findings import NEEDLESS, SEVERITY, SKIP
+from seqleak.report.render.baselines import metric_name
+from seqleak.report.render.results import Result, findings, results
+from seqleak.report.render.text import brief, sentence, shorten
+from seqleak.report.schema import Report
+
+MAX_COMMAND = 4000  # letters; a longer one is left to the JSON, since a shortened one would not run
+
+
+@dataclass(frozen=True)
+class Cause:
+    title: str
+    status: str
+    checks: list[Result]  # the one that says most comes first
+    worth: str  # with the metric's name; empty where it was not measured
+    remedy: str
+    command: str | None
+
+
+def causes(report: Report) -> list[Cause]:
+    """The most harmful first. In a report from before there were causes, each finding stands for itself."""
+    if "causes" not in report["verdict"]:
+        return [Cause(check.title, check.status, [check], "", check.advice, None) for check in findings(report)]
+    metric, raised, found = metric_name(report["task"].get("metric")), {one.id: one for one in findings(report)}, []
+    for entry in report["verdict"]["causes"]:
+        checks = _most_telling_first([raised[name] for name in entry["checks"]])
+        worth = "" if entry["worth"] is None else f"{metric} {brief(entry['worth'])}"
+        remedy, command = sentence(shorten(entry.get("remedy") or checks[0].advice, 400)), entry.get("command")
+        if command and len(command) > MAX_COMMAND:
+            remedy, command = f"{remedy} The command is too long to show; the JSON report has it.", None
+        found.append(Cause(shorten(entry["title"], 160), checks[0].status, checks, worth, remedy, command))
+    return found
+
+
+def _most_telling_first(checks: list[Result]) -> list[Result]:
+    """The worst first, and the cause's own family before its symptoms. A count of leaks says more than a score."""
+
+    def order(check: Result) -> tuple[int, bool, float]:
+        is_symptom = check.entry["family"] != checks[0].entry["family"]
+        return -SEVERITY[check.status], is_symptom, -check.excess if check.entry["leak"] else 0
+
+    return sorted(checks, key=order)
+
+
+def grades(report: Report) -> dict[str, str]:
+    return {shorten(name): shorten(status) for name, status in (report["verdict"].get("grades") or {}).items()}
+
+
+def not_examined(report: Report) -> list[Result]:
+    """The skipped checks that could have found something."""
+    return [check for check in results(report, SKIP) if not check.evidence.get(NEEDLESS)]

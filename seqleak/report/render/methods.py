@@ -1,0 +1,68 @@
+"""A paragraph for the methods of a paper: what was run, what its terms mean, and what it found."""
+
+from seqleak.core.findings import FAIL, PASS, SKIP, WARN
+from seqleak.core.settings import SPLITS
+from seqleak.report.render import digest
+from seqleak.report.render.baselines import best_rule, metric_name, overlap_worth
+from seqleak.report.render.causes import causes, grades, not_examined
+from seqleak.report.render.impact import Json, estimate_text, main_rows
+from seqleak.report.render.results import results
+from seqleak.report.render.text import counted, enumerated, shorten, terminal_text
+from seqleak.report.schema import Report
+
+
+def report_methods(report: Report) -> str:
+    sizes = enumerated(f"{count:,} {split}" for split in SPLITS if (count := report["task"]["n"].get(split)))
+    ran = results(report, PASS, WARN, FAIL)
+    sentences = [
+        f"We audited {digest.task_name(report)} ({sizes} items) for leakage with {digest.provenance(report)}.",
+        f"Sequences were compared on both strands, with k-mers of {report['settings'].get('k')} bases, after masking "
+        "adapters and simple repeats." * bool(report["settings"].get("sketch_scale")),
+        *(check.reason for check in ran if check.entry["leak"]),  # each defines its kind of link, with its thresholds
+    ]
+    if worth := overlap_worth(report):
+        sentences.append(
+            "The worth of the overlap, defined as the test score that the labels of related training items add to a "
+            f"regression on sequence composition that cannot memorise, was {worth.summary}."
+        )
+    if best := best_rule(report):
+        sentences.append(
+            "The best of several rules that need no trained model, such as a cut on one feature or the label of the "
+            f"nearest training item, reached {best.summary}; it was chosen on the test set."
+        )
+    graded = enumerated(f"{name} {status}" for name, status in grades(report).items() if status != SKIP)
+    sentences.append(
+        f"Over {counted(len(ran), 'check')}, the verdict was {report['verdict']['status']}"
+        + (f" ({graded})." if graded else ".")
+    )
+    if found := causes(report):
+        sentences.append(
+            f"Findings, the most harmful first: {'; '.join(f'{one.title} ({one.status})' for one in found)}."
+        )
+    if skipped := not_examined(report):
+        sentences.append(f"These checks were not run: {', '.join(check.id for check in skipped)}.")
+    return _paragraph(sentences)
+
+
+def impact_methods(impact: Json) -> str:
+    models, metric = impact["models"], metric_name(impact["metric"])
+    first, tool = next(iter(models.values())), "{name} {version}".format_map(impact["tool"])
+    rules = f", rule set {impact['rules']}" if impact.get("rules") else ""
+    sentences = [
+        f"We measured the effect of leakage on {shorten(impact['task'], 120)} with {tool}{rules}.",
+        f"Of {first['all']['n']:,} test items, {first['leaked']['n']:,} were leaked, that is, linked to an item of the "
+        f"training or validation data, and {first['clean']['n']:,} were clean.",
+        f"No model was retrained. The inflation is a model's {metric} on all test items less that on the clean ones.",
+        "The adjusted inflation subtracts the inflation of a regression on sequence composition that cannot memorise."
+        * ("adjusted inflation" in main_rows(first)),
+        f"Brackets give 95% intervals from {impact['settings']['n_boot']:,} bootstrap draws."
+        * bool(first["all"]["ci"]),
+    ]
+    for name, model in models.items():
+        scores = ", ".join(f"{part} {estimate_text(estimate)}" for part, estimate in main_rows(model).items())
+        sentences.append(f"For {shorten(name)}: {scores}.")
+    return _paragraph(sentences)
+
+
+def _paragraph(sentences: list[str]) -> str:
+    return terminal_text(" ".join(filter(None, sentences))) + "\n"
