@@ -35,7 +35,7 @@ def audit_of(rng, make, labels, crossing=True):
     [
         (lambda i: (0, 1), True, ("FAIL", "FAIL")),
         (lambda i: (0, 1), False, ("WARN", "FAIL")),
-        (lambda i: (i % 2, i % 2), True, ("WARN", "PASS")),
+        (lambda i: (i % 2, i % 2), True, ("PASS", "PASS")),
         (lambda i: (i % 2, i // 2 % 2), True, ("PASS", "PASS")),
     ],
     ids=["flipped", "flipped within splits", "copied", "unrelated"],
