@@ -1,11 +1,13 @@
 """Aligning sequences with windows of a corpus. Each window has its sequence's length, and lies on the same diagonal."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from seqleak.corpus.likeness import MILLION, Likeness
+from seqleak.corpus.screen import LONGEST_SCREENED
 from seqleak.dna.sequences import offsets_of
 
 EDIT_PENALTY = 2  # against 1 for a match; it keeps an alignment from running on into unrelated bases
@@ -59,20 +61,23 @@ def _edit_paths(
 ) -> Edits:
     """A pair that is too unlike to be worth a path has no edits."""
     starts, lengths = offsets[pairs], np.diff(offsets)[pairs]
-    # Any alignment that is long enough holds the middle. Its gaps count twice, as the window does not follow them.
-    columns = starts, starts + lengths, lengths - least_bases[pairs], 2 * likeness.most_edits(lengths)
+    columns = starts, starts + lengths, lengths - least_bases[pairs], likeness.most_edits(lengths)
     counts, edits = [], []
     for start, end, spare, most in zip(*(column.tolist() for column in columns), strict=True):
-        middle, path = slice(start + spare, end - spare), []
-        if Levenshtein.distance(ours[middle], theirs[middle], score_cutoff=most, score_hint=_USUAL_EDITS) <= most:
-            path = Levenshtein.editops(ours[start:end], theirs[start:end], score_hint=_USUAL_EDITS).as_list()
+        one, other, path = ours[start:end], theirs[start:end], []
+        if len(one) <= LONGEST_SCREENED or _middles_alike(one, other, spare, most):
+            path = Levenshtein.editops(one, other, score_hint=_USUAL_EDITS).as_list()
         counts.append(len(path))
         edits += path
-    table = np.array(edits, [("kind", "U1"), ("ours", np.int64), ("theirs", np.int64)])  # replace, insert or delete
-    origins, kinds = np.repeat(starts, counts), table["kind"]
-    return Edits(
-        np.repeat(pairs, counts), origins + table["ours"], origins + table["theirs"], kinds != "i", kinds != "d"
-    )
+    kinds = np.frombuffer("".join([edit[0][0] for edit in edits]).encode(), "S1")  # r(eplace), i(nsert) or d(elete)
+    positions = (np.repeat(starts, counts) + np.fromiter(map(itemgetter(side), edits), np.int64) for side in (1, 2))
+    return Edits(np.repeat(pairs, counts), next(positions), next(positions), kinds != b"i", kinds != b"d")
+
+
+def _middles_alike(one: bytes, other: bytes, spare: int, most_edits: int) -> bool:
+    """Any alignment that is long enough holds the middle. Its gaps count twice, as the window does not follow them."""
+    middle, most = slice(spare, len(one) - spare), 2 * most_edits
+    return Levenshtein.distance(one[middle], other[middle], score_cutoff=most, score_hint=_USUAL_EDITS) <= most
 
 
 def _longest_stretches(edits: Edits, offsets: np.ndarray, likeness: Likeness) -> Alignments:

@@ -9,8 +9,8 @@ from seqleak.corpus.likeness import Likeness
 from seqleak.dna.sequences import batch_bounds
 
 BLOCK = 8  # bases in 16 bits
-LONGEST = 1 << 13  # the work grows with the square of the length; longer sequences pass unscreened
-MARGIN = LONGEST  # bytes at both ends of packed text, within which any window stays
+LONGEST_SCREENED = 1 << 13  # the work grows with the square of the length, so longer sequences all pass
+MARGIN = LONGEST_SCREENED  # bytes at both ends of packed text, within which any window stays
 _BASES_AT_ONCE = 1 << 19
 
 
@@ -28,7 +28,7 @@ def may_align(
 ) -> np.ndarray:
     """For sequences at some addresses, and their starts in a text. Both sides are packed, and have margins."""
     passes, sizes = np.ones(len(lengths), bool), np.ceil(2 * np.log2(lengths))
-    for size in np.unique(sizes[lengths <= LONGEST]):
+    for size in np.unique(sizes[lengths <= LONGEST_SCREENED]):
         similar = np.flatnonzero(sizes == size)
         for batch in batch_bounds(lengths[similar], _BASES_AT_ONCE):
             some = similar[batch]

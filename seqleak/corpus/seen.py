@@ -25,6 +25,7 @@ class Sightings:
     examined: list[Table]  # each `item` that could be looked for
     links: list[Table]  # of sql/corpus_links.sql
     places: list[Table]  # every place that holds one of the items
+    compared: set[str]  # the corpora that the items were looked for in
     unusable: dict[str, str]  # for each corpus that cannot be compared with this task, a sentence that says why
 
     @property
@@ -48,7 +49,7 @@ def held_out_items(workspace: Workspace) -> Selection:
 @table_by("seen_id", "seen_cov")
 def sightings(workspace: Workspace, chosen: Selection) -> Sightings:
     engine, read = workspace.engine, corpora(workspace, chosen)
-    found = Sightings(read.files, [], [], [], {})
+    found = Sightings(read.files, [], [], [], set(), {})
     files = pl.DataFrame({"corpus": [found.names.index(file.corpus) for file in read.files]}).with_row_index("file")
 
     def add(elements: Table, places: Table) -> None:
@@ -59,11 +60,13 @@ def sightings(workspace: Workspace, chosen: Selection) -> Sightings:
     elements = searched_elements(workspace, chosen) if items(workspace).width else None
     if elements and read.places is not None:
         add(elements.select("item", "element", "key", "lead"), read.places)
+        found.compared.update(file.corpus for file in read.files if file.shards)
     intervals = placed_items(workspace, chosen) if "chrom" in items(workspace).table else None
     for number, file in enumerate(read.files):
         if file.regions and intervals:
             whole = engine.select(intervals, "item", element=pl.lit(0), key=pl.col("item"), lead=pl.lit(0))
             add(whole, region_places(workspace, intervals, file.regions, number))
+            found.compared.add(file.corpus)
         elif file.regions:
             found.unusable[file.corpus] = f"The corpus {file.corpus} lists regions, but the items have no coordinates."
         elif not elements:

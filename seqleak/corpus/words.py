@@ -10,8 +10,8 @@ import numpy as np
 
 from seqleak.corpus.packing import K, kmer_hashes, other_strand, strided_kmers, words_at
 
-SAMPLES_AT_ONCE = 1 << 15  # their arrays stay in the processor's cache
-_ENTRIES_PER_BUCKET = 4  # at most, on average
+SAMPLES_AT_ONCE = 1 << 16  # their arrays stay in the processor's cache
+_ENTRIES_PER_BUCKET = 2  # at most, on average
 _LEAST_BUCKET_BITS = 16
 _PLACE_BITS = 4  # for a k-mer's position in its word
 
@@ -47,20 +47,26 @@ class WordFinder:
     def find(self, letters: np.ndarray, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The position of each occurrence, and its number in `words`."""
         samples = strided_kmers(packed, self.stride)[: max(len(letters) - K + self.stride, 0) // self.stride]
-        passed = np.concatenate([some.start + self._passing(samples[some].copy()) for some in _runs(len(samples))])
-        passed = passed[letters[passed * self.stride] | 0x20 != ord("n")]  # packed, a gap reads as a run of G
-        found = [self._confirmed(packed, passed[some], samples[passed[some]]) for some in _runs(len(passed))]
+        found = []
+        for some in _runs(len(samples)):
+            kmers = samples[some].copy()
+            hashes = kmer_hashes(kmers)
+            passed = self._passing(hashes)
+            sampled = (some.start + passed) * self.stride
+            real = np.flatnonzero(letters.take(sampled) | 0x20 != ord("n"))  # packed, a gap reads as a run of G
+            passed, sampled = passed.take(real), sampled.take(real)
+            found.append(self._confirmed(packed, sampled, kmers.take(passed), hashes.take(passed)))
         positions, numbers = map(np.concatenate, zip(*found, strict=True))
         inside = (positions >= 0) & (positions + self.length <= len(letters))
         return positions[inside], numbers[inside]
 
-    def _passing(self, kmers: np.ndarray) -> np.ndarray:
-        hashes = kmer_hashes(kmers)
+    def _passing(self, hashes: np.ndarray) -> np.ndarray:
         wanted = _two_bits(hashes)
         return np.flatnonzero(self.bloom.take(hashes >> self.shift, mode="wrap") & wanted == wanted)
 
-    def _confirmed(self, packed: np.ndarray, samples: np.ndarray, kmers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        hashes = kmer_hashes(kmers)
+    def _confirmed(
+        self, packed: np.ndarray, sampled: np.ndarray, kmers: np.ndarray, hashes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         buckets = (hashes >> self.shift).astype(np.int64)
         sample, entry = expand(self.bounds.take(buckets), self.bounds.take(buckets + 1))
         entries = self.entries.take(entry)
@@ -68,7 +74,7 @@ class WordFinder:
         sample, entries = sample.take(same), entries.take(same).astype(np.uint32).astype(np.int64)
         turned = (kmers > other_strand(kmers)).take(sample)
         numbers, places = (entries >> _PLACE_BITS) ^ turned, entries & (1 << _PLACE_BITS) - 1
-        positions = samples.take(sample) * self.stride - np.where(turned, self.stride - 1 - places, places)
+        positions = sampled.take(sample) - np.where(turned, self.stride - 1 - places, places)
         same = np.flatnonzero(words_at(packed, np.maximum(positions, 0), self.length) == self.words.take(numbers))
         return positions.take(same), numbers.take(same)
 
