@@ -13,17 +13,29 @@ from seqleak.dna.sequences import offsets_of
 EDIT_PENALTY = 2  # against 1 for a match; it keeps an alignment from running on into unrelated bases
 SHORT = 100  # a shorter sequence cannot spare the end beyond a gap, so it is always aligned with gaps
 CLUSTER, CLUSTER_BASES = 4, 8  # so many mismatches within so many bases are the sign of a gap
-_USUAL_EDITS = 31  # a long sequence is first tried in a band as narrow as this
+FLANK = 3  # bases beside a window, into which gaps may move the ends of an alignment
+# Each of these costs one edit, whether it meets a base of the flank or none. That makes the ends of a global path free.
+_FILLER = b"#" * 2 * FLANK
+_USUAL_EDITS = 31  # a path is first sought in a band as narrow as this
+
+
+class Pairs(NamedTuple):
+    """The sequences lie end to end, and so do their windows."""
+
+    sequences: bytes
+    windows: bytes
+    offsets: np.ndarray
+    flanks: bytes  # for each pair, those before and after its window
+    least_bases: np.ndarray  # that an alignment must have of the sequence
 
 
 class Edits(NamedTuple):
-    """Along the path of each pair in turn. Positions count through all pairs."""
+    """Along the path of each pair in turn."""
 
     pair: np.ndarray
-    ours: np.ndarray  # the position in the sequence
-    theirs: np.ndarray  # and in the window
-    takes_ours: np.ndarray  # false for a base that only the window has
-    takes_theirs: np.ndarray
+    position: np.ndarray  # in the sequences
+    diagonal: np.ndarray  # before the edit: the position in the window less that in the sequence
+    step: np.ndarray  # 1 for a base that only the window has, -1 for one that only the sequence has, 0 for a mismatch
 
 
 class Alignments(NamedTuple):
@@ -37,41 +49,45 @@ class Alignments(NamedTuple):
     identity: np.ndarray
 
 
-def align(ours: bytes, theirs: bytes, offsets: np.ndarray, least_bases: np.ndarray, likeness: Likeness) -> Alignments:
-    """The pairs that have an alignment of at least so many bases. They lie end to end, each from one offset on."""
-    positions = np.flatnonzero(np.frombuffer(ours, np.uint8) != np.frombuffer(theirs, np.uint8))
-    mismatches = np.diff(np.searchsorted(positions, offsets))
-    pair, lengths = np.repeat(np.arange(len(mismatches)), mismatches), np.diff(offsets)
-    gapped = lengths < SHORT
+def align(pairs: Pairs, likeness: Likeness) -> Alignments:
+    """Of the pairs that have an alignment which is alike and long enough."""
+    positions = np.flatnonzero(np.frombuffer(pairs.sequences, np.uint8) != np.frombuffer(pairs.windows, np.uint8))
+    mismatches, lengths = np.diff(np.searchsorted(positions, pairs.offsets)), np.diff(pairs.offsets)
+    pair = np.repeat(np.arange(len(lengths)), mismatches)
+    gapped = (lengths < SHORT) & (mismatches > 1)
     gapped[pair[: 1 - CLUSTER][positions[CLUSTER - 1 :] - positions[: 1 - CLUSTER] < CLUSTER_BASES]] = True
-    gapped &= mismatches > 1
     plain = ~gapped[pair]
-    both = np.ones(plain.sum(), bool)
-    substitutions = Edits(pair[plain], positions[plain], positions[plain], both, both)
-    paths = _edit_paths(ours, theirs, offsets, np.flatnonzero(gapped), least_bases, likeness)
+    zeros = np.zeros(plain.sum(), np.int64)
+    substitutions = Edits(pair[plain], positions[plain], zeros, zeros)
+    paths = _edit_paths(pairs, np.flatnonzero(gapped), likeness)
     order = np.argsort(np.append(substitutions.pair, paths.pair), kind="stable")
     edits = Edits(*(np.append(*columns)[order] for columns in zip(substitutions, paths, strict=True)))
-    found = _longest_stretches(edits, offsets, likeness)
+    found = _longest_stretches(edits, pairs.offsets, likeness)
     has_path = ~gapped | (np.bincount(paths.pair, minlength=len(lengths)) > 0)
-    return Alignments(*(column[has_path & (found.end - found.start >= least_bases)] for column in found))
+    return Alignments(*(column[has_path & (found.end - found.start >= pairs.least_bases)] for column in found))
 
 
-def _edit_paths(
-    ours: bytes, theirs: bytes, offsets: np.ndarray, pairs: np.ndarray, least_bases: np.ndarray, likeness: Likeness
-) -> Edits:
+def _edit_paths(pairs: Pairs, chosen: np.ndarray, likeness: Likeness) -> Edits:
     """A pair that is too unlike to be worth a path has no edits."""
-    starts, lengths = offsets[pairs], np.diff(offsets)[pairs]
-    columns = starts, starts + lengths, lengths - least_bases[pairs], likeness.most_edits(lengths)
-    counts, edits = [], []
-    for start, end, spare, most in zip(*(column.tolist() for column in columns), strict=True):
-        one, other, path = ours[start:end], theirs[start:end], []
-        if len(one) <= LONGEST_SCREENED or _middles_alike(one, other, spare, most):
-            path = Levenshtein.editops(one, other, score_hint=_USUAL_EDITS).as_list()
+    starts, lengths = pairs.offsets[chosen], np.diff(pairs.offsets)[chosen]
+    spare = lengths - pairs.least_bases[chosen]
+    columns = starts, starts + lengths, (2 * chosen + 1) * FLANK, spare, likeness.most_edits(lengths)
+    counts, edits, filler = [], [], len(_FILLER)
+    for start, end, flank, left_out, most in zip(*(column.tolist() for column in columns), strict=True):
+        one, other, path = pairs.sequences[start:end], pairs.windows[start:end], []
+        if len(one) <= LONGEST_SCREENED or _middles_alike(one, other, left_out, most):
+            other = pairs.flanks[flank - FLANK : flank] + other + pairs.flanks[flank : flank + FLANK]
+            path = Levenshtein.editops(_FILLER + one + _FILLER, other, score_hint=_USUAL_EDITS).as_list()[
+                filler:-filler
+            ]
         counts.append(len(path))
         edits += path
     kinds = np.frombuffer("".join([edit[0][0] for edit in edits]).encode(), "S1")  # r(eplace), i(nsert) or d(elete)
-    positions = (np.repeat(starts, counts) + np.fromiter(map(itemgetter(side), edits), np.int64) for side in (1, 2))
-    return Edits(np.repeat(pairs, counts), next(positions), next(positions), kinds != b"i", kinds != b"d")
+    ours, theirs = (np.fromiter(map(itemgetter(side), edits), np.int64) - by for side, by in ((1, filler), (2, FLANK)))
+    steps = (kinds == b"i").astype(np.int64) - (kinds == b"d")
+    inside = (ours >= 0) & (ours < np.repeat(lengths, counts))
+    found = Edits(np.repeat(chosen, counts), np.repeat(starts, counts) + ours, theirs - ours, steps)
+    return Edits(*(column[inside] for column in found))
 
 
 def _middles_alike(one: bytes, other: bytes, spare: int, most_edits: int) -> bool:
@@ -87,29 +103,33 @@ def _longest_stretches(edits: Edits, offsets: np.ndarray, likeness: Likeness) ->
     """
     pairs = np.arange(len(offsets) - 1)
     sizes = np.bincount(edits.pair, minlength=len(pairs))
-    bounds = offsets_of(sizes)
-    pair, firsts = np.repeat(pairs, sizes + 1), bounds[:-1] + pairs
-    run = np.arange(len(pair))
-    start, window_start = (
-        np.insert(positions + taken, bounds[:-1], offsets[:-1])
-        for positions, taken in ((edits.ours, edits.takes_ours), (edits.theirs, edits.takes_theirs))
-    )
-    end, window_end = (np.insert(positions, bounds[1:], offsets[1:]) for positions in (edits.ours, edits.theirs))
-    inserted = np.cumsum(np.insert(~edits.takes_ours, bounds[:-1], False))
+    pair, firsts = np.repeat(pairs, sizes + 1), offsets_of(sizes + 1)[:-1]
+    run, before = np.arange(len(pair)), np.arange(len(edits.pair)) + edits.pair  # the run before each edit
+    start, end, (diagonal, inserted) = offsets[pair], offsets[pair + 1], np.zeros((2, len(run)), np.int64)
+    end[before], diagonal[before], inserted[before + 1] = edits.position, edits.diagonal, edits.step > 0
+    start[before + 1], diagonal[before + 1] = edits.position + (edits.step <= 0), edits.diagonal + edits.step
+    inserted = np.cumsum(inserted)
     columns_before, columns_after = start + inserted, end + inserted
+    apart = pair * 2 * np.diff(offsets).max()  # as edits, it keeps any stretch within its pair
 
-    lost = (1 + EDIT_PENALTY) * run
-    local = (run >= _best(lost - columns_before, firsts)[pair]) & (run <= _best(columns_after - lost, firsts)[pair])
-    # The slack is the edits that a path could still afford. It falls so far between pairs that no stretch spans two.
-    spent = MILLION * (run + pair * 2 * np.diff(offsets).max(initial=0))
-    slack_before, slack_after = (likeness.edits_per_million * at - spent for at in (columns_before, columns_after))
-    most_from = np.maximum.accumulate(np.where(local, slack_after, slack_after.min(initial=0) - 1)[::-1])
-    last = len(run) - 1 - np.searchsorted(most_from, slack_before).clip(max=len(run) - 1)
+    lost = (1 + EDIT_PENALTY) * (run + apart)
+    score_before = columns_before - lost
+    lowest = np.minimum.accumulate(score_before)
+    local_last = _best(columns_after - lost - lowest, firsts)
+    local_first = np.maximum.accumulate(run * (score_before == lowest))[local_last]
+    local = (run >= local_first[pair]) & (run <= local_last[pair])
+
+    # The slack is the edits that a path could still afford, in millionths.
+    slack_before, slack_after = (
+        likeness.edits_per_million * columns - MILLION * (run + apart) for columns in (columns_before, columns_after)
+    )
+    most_from = np.maximum.accumulate(np.where(local, slack_after, slack_after.min() - 1)[::-1])
+    last = len(run) - 1 - np.searchsorted(most_from, slack_before)
     first = _best(np.where(local, end[last] - start, -1), firsts)
-    last = np.where(local[first], last[first], first)
+    last = last[first]
     identity = 1 - (last - first) / np.maximum(columns_after[last] - columns_before[first], 1)
-    extent = start[first], end[last], window_start[first], window_end[last]
-    return Alignments(pairs, *(position - offsets[:-1] for position in extent), identity)  # type: ignore[call-arg]
+    start, end = start[first] - offsets[:-1], end[last] - offsets[:-1]
+    return Alignments(pairs, start, end, start + diagonal[first], end + diagonal[last], identity)
 
 
 def _best(values: np.ndarray, firsts: np.ndarray) -> np.ndarray:

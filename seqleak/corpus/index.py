@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.corpus.alignment import align
+from seqleak.corpus.alignment import FLANK, Pairs, align
 from seqleak.corpus.likeness import Likeness
 from seqleak.corpus.packing import other_strand, pack
 from seqleak.corpus.probes import BATCH_BASES, KmerCounts, choose_probes, needed_votes, probe_lengths
@@ -132,7 +132,11 @@ class Index:
         lows, highs = np.maximum(starts, bounds[records]), np.minimum(starts + lengths, bounds[records + 1])
         ours = gather(self.letters, self.addresses[strands] + lows - starts, highs - lows)
         theirs = gather(text, lows, highs - lows).raw.tobytes().translate(_THEIRS)
-        found = align(ours.raw.tobytes(), theirs, ours.offsets, self.likeness.least_bases(lengths), self.likeness)
+        beside = np.hstack([lows[:, None] + np.arange(-FLANK, 0), highs[:, None] + np.arange(FLANK)])
+        in_record = (beside >= bounds[records, None]) & (beside < bounds[records + 1, None])
+        flanks = (text.take(beside, mode="clip") * in_record).tobytes().translate(_THEIRS)
+        pairs = Pairs(ours.raw.tobytes(), theirs, ours.offsets, flanks, self.likeness.least_bases(lengths))
+        found = align(pairs, self.likeness)
         strands, lengths, records, lows, starts = (
             each[found.pair] for each in (strands, lengths, records, lows, starts)
         )
