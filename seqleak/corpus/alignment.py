@@ -55,7 +55,8 @@ def align(pairs: Pairs, likeness: Likeness) -> Alignments:
     mismatches, lengths = np.diff(np.searchsorted(positions, pairs.offsets)), np.diff(pairs.offsets)
     pair = np.repeat(np.arange(len(lengths)), mismatches)
     gapped = (lengths < SHORT) & (mismatches > 1)
-    gapped[pair[: 1 - CLUSTER][positions[CLUSTER - 1 :] - positions[: 1 - CLUSTER] < CLUSTER_BASES]] = True
+    spaced = positions + pair * CLUSTER_BASES  # so that no cluster spans two pairs
+    gapped[pair[: 1 - CLUSTER][spaced[CLUSTER - 1 :] - spaced[: 1 - CLUSTER] < CLUSTER_BASES]] = True
     plain = ~gapped[pair]
     zeros = np.zeros(plain.sum(), np.int64)
     substitutions = Edits(pair[plain], positions[plain], zeros, zeros)
@@ -123,7 +124,7 @@ def _longest_stretches(edits: Edits, offsets: np.ndarray, likeness: Likeness) ->
     slack_before, slack_after = (
         likeness.edits_per_million * columns - MILLION * (run + apart) for columns in (columns_before, columns_after)
     )
-    most_from = np.maximum.accumulate(np.where(local, slack_after, slack_after.min() - 1)[::-1])
+    most_from = np.maximum.accumulate(np.where(local, slack_after, np.iinfo(np.int64).min)[::-1])
     last = len(run) - 1 - np.searchsorted(most_from, slack_before)
     first = _best(np.where(local, end[last] - start, -1), firsts)
     last = last[first]
