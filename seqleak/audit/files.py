@@ -3,12 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seqleak.audit.run import Audit
+from seqleak.checks import reads_corpora
 from seqleak.core.files import staged, to_json
 from seqleak.core.settings import Settings
+from seqleak.corpus.files import corpus_files
 from seqleak.inputs import Task
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.report.render.card import html_card
@@ -22,6 +24,7 @@ class AuditFiles:
     markdown: Path
     html: Path
     json: Path  # renamed last, so a report that exists has all its files
+    corpus_bed: Path | None = None
 
     @classmethod
     def beside(cls, json: Path, markdown: Path | None = None, items: Path | None = None) -> "AuditFiles":
@@ -30,18 +33,26 @@ class AuditFiles:
         usual_items, links, usual_markdown, html = names
         return cls(items or usual_items, links, markdown or usual_markdown, html, json)
 
+    def under(self, settings: Settings) -> "AuditFiles":
+        """With the files that only some settings make."""
+        bed = self.json.with_name(f"{self.json.name.removesuffix('.json')}.corpus.bed")
+        return replace(self, corpus_bed=bed) if reads_corpora(settings) else self
+
     @property
     def paths(self) -> list[Path]:
-        return list(astuple(self))[::-1]
+        return [self.json, self.html, self.markdown, self.links, self.items, *filter(None, [self.corpus_bed])]
 
     def write(self, audit: Audit) -> None:
-        tables = {"items": self.items, "links": self.links}
+        tables = {"items": (self.items, audit.items), "links": (self.links, audit.links)}
+        if self.corpus_bed and audit.corpus_bed:
+            tables["corpus_bed"] = self.corpus_bed, audit.corpus_bed
         report = audit.report
-        report["outputs"] = {name: os.path.relpath(path, self.json.parent) for name, path in tables.items()}
+        report["outputs"] = {name: os.path.relpath(path, self.json.parent) for name, (path, _) in tables.items()}
         if any(entry["path"] and not os.path.isabs(entry["path"]) for entry in report["task"]["inputs"]):
             report["task"]["base"] = os.path.relpath(Path.cwd(), self.json.parent.resolve())
-        with staged(*astuple(self)) as (items, links, markdown, html, json):
-            for path, table in ((items, audit.items), (links, audit.links)):
+        targets = [*(path for path, _ in tables.values()), self.markdown, self.html, self.json]
+        with staged(*targets) as (*drafts, markdown, html, json):
+            for path, (_, table) in zip(drafts, tables.values(), strict=True):
                 with open(path, "wb") as file:
                     table.seek(0)
                     shutil.copyfileobj(table, file)
@@ -53,4 +64,5 @@ def files_read(task: Task, settings: Settings, references: Iterable[Task] = ()) 
     """Every file that an audit reads, none of which an output may replace."""
     named = [Path(name) for name in (settings.thresholds, settings.genome_registry) if isinstance(name, str | Path)]
     genomes = resolve_genomes(settings.genome, settings.genome_registry)
-    return [*task.paths, *(path for reference in references for path in reference.paths), *named, *genomes]
+    shards = [path for paths in corpus_files(settings).values() for path in paths]
+    return [*task.paths, *(path for reference in references for path in reference.paths), *named, *genomes, *shards]

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +15,7 @@ import polars as pl
 
 from seqleak.audit import sections
 from seqleak.audit.commands import add_commands
+from seqleak.audit.corpus import audited_sightings, items_with_seen, links_with_corpora
 from seqleak.audit.exhibits import aligned_pairs, similarity_plot
 from seqleak.audit.tables import items_table, links_table
 from seqleak.audit.verdict import verdict
@@ -24,9 +25,11 @@ from seqleak.core.files import plain, write_parquet, writing
 from seqleak.core.findings import SKIP, Finding, Levels, Skip
 from seqleak.core.kinds import EXACT, NEAR
 from seqleak.core.settings import Settings
+from seqleak.corpus.corpora import Corpora, remove_checkpoints, share_corpora
+from seqleak.corpus.files import corpus_files
+from seqleak.corpus.outputs import bed_text
 from seqleak.engine.engine import open_engine
 from seqleak.engine.steps import Progress, Steps
-from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
@@ -49,9 +52,10 @@ class Audit:
     report: Report
     items: BinaryIO
     links: BinaryIO
+    corpus_bed: BinaryIO | None = None
 
     def __post_init__(self) -> None:
-        for file in (self.items, self.links):
+        for file in filter(None, (self.items, self.links, self.corpus_bed)):
             weakref.finalize(self, file.close)
 
 
@@ -87,10 +91,12 @@ def open_workspace(
     if settings.min_edits and not task.elements:
         raise InputError("--min-edits needs sequences; with --genome they are cut from the coordinates.")
     resolve_genomes(settings.genome, settings.genome_registry)
+    corpus_files(settings)
     require_programs(settings)
     criteria, named = link_criteria(resolve_thresholds(settings), settings.rules), _named(references)
     with open_engine(settings) as engine:
         yield Workspace(engine, task, settings, named, criteria, step=Steps(progress))
+        remove_checkpoints(engine)
 
 
 def _named(references: References) -> Mapping[str, Task]:
@@ -108,26 +114,37 @@ def _named(references: References) -> Mapping[str, Task]:
     return named
 
 
-def audit(task: Task, settings: Settings, references: References = (), progress: Progress | None = None) -> Audit:
+def audit(
+    task: Task,
+    settings: Settings,
+    references: References = (),
+    progress: Progress | None = None,
+    corpora: Corpora | None = None,
+) -> Audit:
+    """`corpora` are those of the settings, where they were already read for several tasks."""
     start = time.perf_counter()
     with open_workspace(task, settings, references, progress) as workspace:
+        if corpora:
+            share_corpora(workspace.engine, corpora)
         checks = [check for name, check in rule_set(settings.rules).items() if name in selected_checks(settings)]
         report = audit_report(workspace, with_groups=NEAR in linked_kinds(checks))
         with workspace.step("tables"):
             links = stacked_links(workspace, tuple(held_out_crossings(workspace)), linked_kinds(checks))
-            files = [
-                _stored(workspace, rows)
-                for rows in (items_table(workspace, checks, links), links_table(workspace, links))
-            ]
+            seen = audited_sightings(workspace)
+            item_rows = items_with_seen(workspace, items_table(workspace, checks, links), seen)
+            link_rows = links_with_corpora(workspace, links_table(workspace, links), seen)
+            files = [_stored(workspace, partial(write_parquet, rows)) for rows in (item_rows, link_rows)]
+            if seen:
+                files.append(_stored(workspace, lambda file: file.writelines(bed_text(workspace, seen))))
     report["runtime"] = _runtime(start, workspace.step.seconds)
     return Audit(report, *files)
 
 
-def _stored(workspace: Workspace, rows: Table) -> BinaryIO:
+def _stored(workspace: Workspace, write: Callable[[BinaryIO], None]) -> BinaryIO:
     folder = workspace.engine.scratch.folder.parent
     with writing(folder):
         file = tempfile.TemporaryFile(prefix="seqleak-", dir=folder)  # noqa: SIM115
-        write_parquet(rows.frames(), file)
+        write(file)
         file.flush()
     file.seek(0)
     return file

@@ -194,6 +194,10 @@ def selected_checks(settings: Settings) -> set[str]:
     return (expand(settings.checks) or set(checks)) - expand(settings.skip)
 
 
+def reads_corpora(settings: Settings) -> bool:
+    return bool(settings.corpus) and any(all_checks()[name].reads_corpora for name in selected_checks(settings))
+
+
 def resolve_thresholds(settings: Settings) -> dict[str, Levels]:
     """Every check's defaults, with the changes of --thresholds and then those of the flags."""
     checks = all_checks(settings.rules)

@@ -9,12 +9,14 @@ import polars as pl
 from seqleak.cleaning.plan import REFERENCE, Comparison
 from seqleak.cleaning.relations import RELATIONS, Relations
 from seqleak.cleaning.strata import DROPPED, Targets
+from seqleak.core.settings import TEST
+from seqleak.corpus.outputs import KIND as CORPUS
 from seqleak.engine.engine import Engine
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 
 BRIDGE, BALANCE = "bridge", "balance"
-REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE, BALANCE)
+REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE, BALANCE, CORPUS)
 _DROP_COLUMNS = pl.Schema({"item": pl.Int32(), "reason": pl.Int8(), "linked": pl.Int32()})
 
 
@@ -47,6 +49,15 @@ class Assignment:
     def without_items(self, numbers: np.ndarray, reason: str) -> "Assignment":
         drops = pl.DataFrame({"item": numbers}).with_columns(reason=REASONS.index(reason), linked=None)
         return self._without(self.relations.engine.write(drops.cast(_DROP_COLUMNS)))
+
+    def without_seen(self) -> "Assignment":
+        """Drop the test items that a --corpus has seen."""
+        described = self.relations.items.table.select("item").beside(self.part_of, self.relations.seen)
+        reason, linked = pl.lit(REASONS.index(CORPUS), pl.Int8), pl.lit(None, pl.Int32)
+        in_test = pl.col("seen") & (pl.col("part") == TEST)
+        return self._without(
+            self.relations.engine.select(described, "item", where=in_test, reason=reason, linked=linked)
+        )
 
     def without_linked(self, links: Table, reason: str | None = None) -> "Assignment":
         """Drop the `item` of each link. Unless a reason is given, it is the kind of the item's strongest link."""

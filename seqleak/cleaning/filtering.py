@@ -12,8 +12,8 @@ def filter_splits(relations: Relations) -> Assignment:
     assignment, comparisons = Assignment.of_input(relations), relations.plan.comparisons
     is_test = pl.col("split") == TEST
     if relations.plan.drop_from == "train":
-        assignment = assignment.without_copies(pl.col("in_test") & ~is_test)
+        assignment = assignment.without_copies(pl.col("in_test") & ~is_test).without_seen()
         # Test goes first, because a dev item that it removes need not cost any training items.
         return assignment.without_crossing(comparisons[::-1], from_earlier=True)
-    assignment = assignment.without_copies(pl.col("in_test") | (pl.col("in_fit") & is_test))
+    assignment = assignment.without_copies(pl.col("in_test") | (pl.col("in_fit") & is_test)).without_seen()
     return assignment.without_crossing(comparisons)

@@ -12,6 +12,7 @@ import polars as pl
 
 from seqleak.cleaning.plan import REFERENCE, Comparison, Plan
 from seqleak.core.kinds import KINDS, Kind
+from seqleak.corpus.seen import held_out_items, require_usable, seen_flags, sightings
 from seqleak.engine.components import merge_groups
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
@@ -117,6 +118,15 @@ class Relations:
 
         in_fit = flags("in_fit", [copy.in_its_fit for copy in copies if linking])
         return in_fit.beside(flags("in_test", [copy.in_its_test for copy in copies if dropping]))
+
+    @cached_property
+    def seen(self) -> Table:
+        """Per item: whether a --corpus has `seen` it. A new split can put any item in test, so then all are sought."""
+        if not self.workspace.settings.corpus:
+            return self.engine.scatter(self._stacked([]).select("item"), "item", len(self.items), present="seen")
+        chosen = held_out_items(self.workspace) if self.plan.mode == "filter" else Selection(len(self.items))
+        flags = seen_flags(self.workspace, require_usable(sightings(self.workspace, chosen)))
+        return self.engine.select(flags, seen=pl.col("seen").fill_null(False))
 
     def _tied(self, tie: Tie, across: Crossing, cut: bool) -> Table:
         if tie is LOCUS and cut:

@@ -103,7 +103,10 @@ def resplit(relations: Relations, strata: Strata) -> Assignment:
     if not totals.any():
         return replace(assignment, targets=targets)
     has_test = plan.k_folds is None  # every fold is a test set in its turn, so none can be spared
-    barred = engine.select(relations.reference_copies, barred=pl.col("in_fit") & ~pl.col("in_test") & has_test)
+    known = pl.col("in_fit") | pl.col("seen")
+    barred = engine.select(
+        relations.reference_copies.beside(relations.seen), barred=known & ~pl.col("in_test") & has_test
+    )
     ranks = relations.items.table.select("item", "rank")
     allocator = _Allocator(engine, ranks, strata, targets, kept, barred, relations.workspace.settings.seed)
 

@@ -41,6 +41,7 @@ def command(
 
     task, references = load_task(path, **inputs), pop_references(options)
     files = AuditFiles.beside(out or Path(re.sub(r"[^\w.+-]+", "_", task.name)[:200] + ".seqleak.json"), md, items_out)
+    files = files.under(settings)
     check_outputs(files.paths, files_read(task, settings, references))
     with progress(quiet) as show:
         result = audit(task, settings, references, show)

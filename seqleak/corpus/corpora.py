@@ -1,7 +1,7 @@
 """The corpora of a run, read once for all the tasks that will ask about them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +22,14 @@ from seqleak.items.reading import TRIMMED_LENGTH, is_comparable
 from seqleak.items.table import items, spans_of
 
 Wanted = tuple[np.ndarray, Sequences]  # the key of each sequence, and its bases
+_NO_KEYS = np.zeros(0, np.uint64)
 
 
 @dataclass(frozen=True)
 class Corpora:
     files: tuple[CorpusFile, ...]
-    places: Table | None  # of `scan`, where there were sequences on both sides
+    keys: np.ndarray  # of the sequences that were looked for
+    places: Table | None = None  # of `scan`, where there were sequences on both sides
     checkpoints: tuple[Path, ...] = ()
 
 
@@ -35,27 +37,30 @@ def read_corpora(workspace: Workspace, wanted: Iterable[Wanted]) -> Corpora:
     """The workspace gives the engine, the settings and the criteria; its own items play no part."""
     engine, settings, criteria = workspace.engine, workspace.settings, workspace.criteria
     named = [(name, path) for name, paths in corpus_files(settings).items() for path in paths]
-    files = tuple(engine.executor.map(lambda entry: open_file(*entry), named))
-    shards = [(number, shard) for number, file in enumerate(files) for shard in file.shards]
+    read = Corpora(tuple(engine.executor.map(lambda entry: open_file(*entry), named)), _NO_KEYS)
+    shards = [(number, shard) for number, file in enumerate(read.files) for shard in file.shards]
     keys, sequences = _distinct(wanted if shards else ())
-    if not len(keys):
-        return Corpora(files, None)
-    index = Index.of(sequences, Likeness(criteria.seen_id / 100, criteria.seen_cov))
-    searcher = Searcher(index, keys, engine.scratch.new_path("index"))
-    places, checkpoints = scan(engine, searcher, shards, settings, workspace.step.show)
-    return Corpora(files, places, tuple(checkpoints))
+    if len(keys):
+        workspace.step.show("corpus: indexing the items")
+        index = Index.of(sequences, Likeness(criteria.seen_id / 100, criteria.seen_cov))
+        searcher = Searcher(index, keys, engine.scratch.new_path("index"))
+        read = Corpora(read.files, keys, *scan(engine, searcher, shards, settings, workspace.step.show))
+    _held(engine).append(read)
+    return read
 
 
-def corpora(workspace: Workspace, chosen: Selection) -> Corpora:
-    """The first request on an engine says what is looked for. Later ones must ask for no more than that."""
-    if not (held := _held(workspace.engine)):
-        held.append(read_corpora(workspace, wanted_sequences(workspace, chosen)))
-    return held[0]
+def corpora_for(workspace: Workspace, elements: Table | None) -> Corpora:
+    """For some `searched_elements`. A reading that looked for them all serves again, as for the audit after `clean`."""
+    keys = elements.select("key").read().to_series().to_numpy() if elements else _NO_KEYS
+    for read in _held(workspace.engine):
+        if np.isin(keys, read.keys).all() or not any(file.shards for file in read.files):
+            return read
+    return read_corpora(workspace, wanted_sequences(workspace, elements))
 
 
 def share_corpora(engine: Engine, read: Corpora) -> None:
     """Let an engine use what another has read. The checkpoints stay with that one."""
-    _held(engine).append(Corpora(read.files, read.places))
+    _held(engine).append(replace(read, checkpoints=()))
 
 
 def remove_checkpoints(engine: Engine) -> None:
@@ -68,7 +73,7 @@ def _held(engine: Engine) -> list[Corpora]:
     return engine.cache.once((Corpora,), list)
 
 
-def searched_elements(workspace: Workspace, chosen: Selection) -> Table:
+def searched_elements(workspace: Workspace, chosen: Selection) -> Table | None:
     """Those of some items that are long enough: item, element, key, and the `lead`, `address` and `length` of the bases
     within the padding."""
     task_items = items(workspace)
@@ -85,19 +90,18 @@ def searched_elements(workspace: Workspace, chosen: Selection) -> Table:
             length=TRIMMED_LENGTH,
         )
 
-    return workspace.engine.tabulate(searched, elements.slices())
+    return workspace.engine.tabulate(searched, elements.slices()) if width else None
 
 
-def wanted_sequences(workspace: Workspace, chosen: Selection) -> Iterable[Wanted]:
-    if items(workspace).width:
-        for rows in searched_elements(workspace, chosen).frames():
-            distinct = rows.filter(pl.col("key").is_first_distinct())
-            yield distinct["key"].to_numpy(), spans_of(items(workspace).store, distinct).read()
+def wanted_sequences(workspace: Workspace, elements: Table | None) -> Iterable[Wanted]:
+    for rows in elements.frames() if elements else ():
+        distinct = rows.filter(pl.col("key").is_first_distinct())
+        yield distinct["key"].to_numpy(), spans_of(items(workspace).store, distinct).read()
 
 
 def _distinct(wanted: Iterable[Wanted]) -> Wanted:
     """In the order of their keys, so that row order changes nothing."""
-    parts = [(np.zeros(0, np.uint64), Sequences.from_text([])), *wanted]
+    parts = [(_NO_KEYS, Sequences.from_text([])), *wanted]
     keys, firsts = np.unique(np.concatenate([keys for keys, _ in parts]), return_index=True)
     lengths, raw = np.concatenate([some.lengths for _, some in parts]), np.concatenate([some.raw for _, some in parts])
     return keys, gather(raw, offsets_of(lengths)[firsts], lengths[firsts])

@@ -121,7 +121,7 @@ class _Job:
 
 def scan(
     engine: Engine, searcher: Searcher, shards: Sequence[tuple[int, Shard]], settings: Settings, show: Progress
-) -> tuple[Table, list[Path]]:
+) -> tuple[Table, tuple[Path, ...]]:
     """The places in some shards, each with the number of its `file`, and the checkpoints in the workdir."""
     folder = engine.scratch.new_folder("corpus")
     workdir = None if settings.workdir is None else engine.scratch.folder.parent
@@ -135,7 +135,7 @@ def scan(
     waiting = [job for job in jobs if not job.result.exists()]
     _showing_progress(partial(_run_all, engine, searcher, waiting, bool(settings.scheduler)), jobs, show)
     parts = [part for some in engine.executor.map(_Job.parts, jobs) for part in some]
-    return engine.compact(Table.of(parts)), [job.checkpoint for job in jobs if job.checkpoint]
+    return engine.compact(Table.of(parts)), tuple(job.checkpoint for job in jobs if job.checkpoint)
 
 
 def _checkpoint_name(search: str, shard: Shard) -> str:

@@ -6,7 +6,7 @@ import polars as pl
 
 from seqleak.core.errors import InputError
 from seqleak.core.settings import TRAIN
-from seqleak.corpus.corpora import corpora, searched_elements
+from seqleak.corpus.corpora import corpora_for, searched_elements
 from seqleak.corpus.regions import placed_items, region_places
 from seqleak.corpus.shards import CorpusFile
 from seqleak.engine.selection import Selection
@@ -48,7 +48,8 @@ def held_out_items(workspace: Workspace) -> Selection:
 
 @table_by("seen_id", "seen_cov")
 def sightings(workspace: Workspace, chosen: Selection) -> Sightings:
-    engine, read = workspace.engine, corpora(workspace, chosen)
+    engine, elements = workspace.engine, searched_elements(workspace, chosen)
+    read = corpora_for(workspace, elements)
     found = Sightings(read.files, [], [], [], set(), {})
     files = pl.DataFrame({"corpus": [found.names.index(file.corpus) for file in read.files]}).with_row_index("file")
 
@@ -57,7 +58,6 @@ def sightings(workspace: Workspace, chosen: Selection) -> Sightings:
         found.links.append(engine.query("corpus_links", places=places, elements=elements, files=files))
         found.places.append(engine.query("item_places", places=places.select("key", *_PLACE), elements=elements))
 
-    elements = searched_elements(workspace, chosen) if items(workspace).width else None
     if elements and read.places is not None:
         add(elements.select("item", "element", "key", "lead"), read.places)
         found.compared.update(file.corpus for file in read.files if file.shards)

@@ -3,8 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,12 @@ from seqleak import __version__
 from seqleak.audit import sections
 from seqleak.audit.files import AuditFiles, files_read
 from seqleak.audit.run import audit, open_workspace
-from seqleak.checks import resolve_thresholds, selected_checks, task_copy_criteria
+from seqleak.checks import reads_corpora, resolve_thresholds, selected_checks, task_copy_criteria
 from seqleak.core.errors import InputError, SeqleakError
 from seqleak.core.files import check_outputs, staged, to_json
 from seqleak.core.settings import Settings
+from seqleak.corpus.corpora import Corpora
+from seqleak.corpus.files import corpus_files, stamp
 from seqleak.engine.steps import Progress
 from seqleak.inputs import Task, find_tasks, load_task
 from seqleak.inputs.files import sha256
@@ -26,6 +28,7 @@ from seqleak.report.render.suite_index import Index, html_index, markdown_index
 from seqleak.report.schema import Report
 from seqleak.report.stored import SUITE_FILE, SUITE_SCHEMA, read_document, read_report
 from seqleak.search.aligners import require_programs
+from seqleak.suite.corpora import corpora_of_tasks
 
 REPORT_FILE = "report.json"
 INDEX_FILES = ("index.html", "index.md", SUITE_FILE)
@@ -58,15 +61,16 @@ class Suite:
         progress("finding tasks")
         method, found = self._method(), self._find_tasks()
         outcomes = []
-        for number, (name, keywords) in enumerate(found.items(), 1):
-            place = f"[{number}/{len(found)}] {name}"
-            progress(place)
-            try:
-                outcome = self._audit(name, keywords, method, _prefixed(place, progress))
-            except SeqleakError as error:
-                outcome = Outcome(name, error=error)
-            outcomes.append(outcome)
-            finished(outcome)
+        with self._corpora(found, method, progress) as corpora:
+            for number, (name, keywords) in enumerate(found.items(), 1):
+                place = f"[{number}/{len(found)}] {name}"
+                progress(place)
+                try:
+                    outcome = self._audit(name, self._load(name, keywords), method, corpora, _prefixed(place, progress))
+                except SeqleakError as error:
+                    outcome = Outcome(name, error=error)
+                outcomes.append(outcome)
+                finished(outcome)
         progress("copies between tasks")
         return self._write_index(outcomes), outcomes
 
@@ -95,14 +99,18 @@ class Suite:
             [sha256(genome) for genome in resolve_genomes(settings.genome, settings.genome_registry)],
             [(reference.name, reference.describe_inputs()) for reference in self.references],
             self.input_options,
+            *(list(map(stamp, paths)) for paths in corpus_files(settings).values()),
         )
 
-    def _audit(self, name: str, keywords: dict[str, Any], method: str, progress: Progress) -> Outcome:
+    def _load(self, name: str, keywords: dict[str, Any]) -> Task:
         options = {**self.input_options, **keywords, "task_name": name}
         if "where" in self.input_options and "where" in keywords:
             options["where"] = f"({keywords['where']}) and ({self.input_options['where']})"
-        task = load_task(**options)
-        files = AuditFiles.beside(self.out_dir / task_folder(name) / REPORT_FILE)
+        return load_task(**options)
+
+    def _earlier(self, name: str, task: Task, method: str) -> tuple[AuditFiles, str, Report | None]:
+        """A task's files and fingerprint, and its report if that is still good."""
+        files = AuditFiles.beside(self.out_dir / task_folder(name) / REPORT_FILE).under(self.settings)
         check_outputs([*files.paths, *self.index_files], files_read(task, self.settings, self.references))
         inputs = [entry | {"path": os.path.relpath(entry["path"], self.root)} for entry in task.describe_inputs()]
         fingerprint = _fingerprint(method, name, task.where, inputs)
@@ -110,8 +118,27 @@ class Suite:
         with suppress(InputError):
             stored = read_report(files.json)
             if stored.get("fingerprint") == fingerprint and all(path.is_file() for path in files.paths):
-                return Outcome(name, task, stored, reused=True)
-        result = audit(task, self.settings, self.references, progress)
+                return files, fingerprint, stored
+        return files, fingerprint, None
+
+    @contextmanager
+    def _corpora(
+        self, found: Mapping[str, dict[str, Any]], method: str, progress: Progress
+    ) -> Iterator[Corpora | None]:
+        """Read once for all tasks, if any needs an audit. A broken task is left for its own audit to report."""
+        tasks, outdated = [], False
+        for name, keywords in found.items() if reads_corpora(self.settings) else ():
+            with suppress(SeqleakError):
+                tasks.append(self._load(name, keywords))
+                outdated = outdated or self._earlier(name, tasks[-1], method)[2] is None
+        with corpora_of_tasks(tasks, self.settings, progress) if outdated else nullcontext() as corpora:
+            yield corpora
+
+    def _audit(self, name: str, task: Task, method: str, corpora: Corpora | None, progress: Progress) -> Outcome:
+        files, fingerprint, stored = self._earlier(name, task, method)
+        if stored:
+            return Outcome(name, task, stored, reused=True)
+        result = audit(task, self.settings, self.references, progress, corpora)
         result.report["fingerprint"] = fingerprint
         result.report["suite_index"] = os.path.relpath(self.index_files[0], files.json.parent)
         files.write(result)
