@@ -47,8 +47,9 @@ class Drafts:
 
     @contextmanager
     def examined(self, members: pl.DataFrame) -> Iterator[Workspace]:
-        """A workspace for a draft that is looked at once."""
-        workspace = replace(self.workspace, task=self.task(members), identity=object())
+        """A workspace for a draft that is looked at once. Windows of a genome are no variants of one construct."""
+        settings = replace(self.workspace.settings, min_edits=None)
+        workspace = replace(self.workspace, task=self.task(members), settings=settings, identity=object())
         yield workspace
         workspace.forget()
         for path in workspace.task.paths:

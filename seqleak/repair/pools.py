@@ -5,6 +5,7 @@ gives every cell of a grid a multiple of its positives. So a CpG island is as we
 the pool's size follows the positives and not the genome.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -22,7 +23,8 @@ from seqleak.repair.windows import Scan, Shape, Windows, blocks, uniform, window
 POOLED = 24  # candidates per negative
 _LEAST_POOLED = 1500  # per stratum
 _SCANNED, _LEAST_SCANNED = 1000, 2_000_000  # windows per negative, and for all strata together
-_PILOTED = (5000, 100_000)  # windows per stratum, and for all together
+_PILOTED, _LEAST_PILOTED = 100_000, 5000  # windows for all strata together, and for each
+_THINNINGS, _WELL_SERVED = (1, 1.5, 2, 3, 5, 8, 16), 0.95
 _OVERLAP = 4  # windows that may cover one base
 _POSITIVE_QUANTILES = (0, 0.03, 0.15, 0.5, 0.85, 0.97, 1)
 _GENOME_QUANTILES = (0.002, 0.05, 0.95, 0.998)
@@ -37,6 +39,9 @@ class Demand:
     shape: Shape
     free: Regions
     profiles: np.ndarray  # of the positive of each negative that is wanted
+
+    def scan(self, windows: float, salt: int) -> Scan:
+        return Scan(self.shape, self.free, max(self.free.size / windows, self.shape.length / _OVERLAP, 1), salt)
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Pool:
 
 @dataclass(frozen=True)
 class _Sieve:
+    scan: Scan
     space: Space
     edges: list[np.ndarray]  # of the grid, per key
     chances: np.ndarray  # per cell
@@ -65,33 +71,22 @@ class _Sieve:
 def fill_pools(
     engine: Engine, genome: Store, demands: Sequence[Demand], match: Collection[str], seed: int
 ) -> list[Pool]:
-    wanted = np.array([len(demand.profiles) for demand in demands])
-    shares = wanted / wanted.sum()
-    pooled = np.maximum(POOLED * wanted, _LEAST_POOLED)
-    pilot_scans = _scans(demands, np.maximum(shares * _PILOTED[1], _PILOTED[0]), 2 * seed)
-    scanned = np.maximum.reduce([_SCANNED * wanted, shares * _LEAST_SCANNED, 10 * pooled])
-    scans = _scans(demands, scanned if len(match) > 1 else 2 * pooled, 2 * seed + 1)
-    pilots = engine.executor.distribute(partial(_piloted, genome), list(blocks(pilot_scans, genome.size)))
-    sieves = []
-    for number, (demand, sparse, dense) in enumerate(zip(demands, pilot_scans, scans, strict=True)):
-        pilot = np.concatenate([demand.profiles[:0], *(block[number] for block in pilots)])
-        sieves.append(_sieve(demand, pilot, sparse.stride / dense.stride, pooled[number], match))
-    found = engine.executor.distribute(partial(_sifted, genome, sieves, match), list(blocks(scans, genome.size)))
+    wanted = sum(len(demand.profiles) for demand in demands)
+    shares = [len(demand.profiles) / wanted for demand in demands]
+    sparse = [
+        demand.scan(max(share * _PILOTED, _LEAST_PILOTED), salt=(seed << 16 | number) << 3)
+        for number, (demand, share) in enumerate(zip(demands, shares, strict=True))
+    ]
+    pilots = engine.executor.distribute(partial(_piloted, genome), list(blocks(sparse, genome.size)))
+    sieves = [
+        _sieve(demand, sparse[number], [block[number] for block in pilots], shares[number], match)
+        for number, demand in enumerate(demands)
+    ]
+    dense = list(blocks([sieve.scan for sieve in sieves], genome.size))
+    found = engine.executor.distribute(partial(_sifted, genome, sieves, match), dense)
     return [
         Pool(sieve.space, *map(np.concatenate, zip(*(block[number] for block in found), strict=True)))
         for number, sieve in enumerate(sieves)
-    ]
-
-
-def _scans(demands: Sequence[Demand], counts: np.ndarray, seed: int) -> list[Scan]:
-    return [
-        Scan(
-            demand.shape,
-            demand.free,
-            max(demand.free.size / count, demand.shape.length / _OVERLAP, 1),
-            4 * (seed << 16 | number),
-        )
-        for number, (demand, count) in enumerate(zip(demands, counts, strict=True))
     ]
 
 
@@ -99,20 +94,28 @@ def _piloted(genome: Store, block: tuple[int, list[Scan]]) -> list[np.ndarray]:
     return [windows.profiles for windows in windows_in(genome, *block)]
 
 
-def _sieve(demand: Demand, pilot: np.ndarray, scale: float, pooled: int, match: Collection[str]) -> _Sieve:
-    """`scale` is the number of windows that one of the pilot stands for."""
-    pilot = pilot if len(pilot) else demand.profiles
+def _sieve(demand: Demand, sparse: Scan, piloted: list[np.ndarray], share: float, match: Collection[str]) -> _Sieve:
+    """`share` is the stratum's of all negatives."""
+    pilot = np.concatenate(piloted) if any(map(len, piloted)) else demand.profiles
     space = Space.of(demand.profiles, pilot, demand.shape.length, match)
     positives, windows = space.points(demand.profiles), space.points(pilot)
     edges = [_edges(positives[:, key], windows[:, key], key) for key in range(positives.shape[1] - space.residuals)]
-    shape = [len(some) + 1 for some in edges]
-    wanted, seen = (
-        np.bincount(_cells(edges, some), minlength=np.prod(shape, dtype=int)) for some in (positives, windows)
-    )
-    supply = (seen + _UNSEEN) * scale
-    taken = _spilled((wanted * pooled / len(positives)).reshape(shape), supply.reshape(shape))
+    pooled = max(POOLED * len(positives), _LEAST_POOLED)
+    wanted = _counts(edges, positives) * pooled / len(positives)
+    densest = demand.scan(max(_SCANNED * len(positives), share * _LEAST_SCANNED, 10 * pooled), sparse.salt + 4)
+    supply = (_counts(edges, windows) + _UNSEEN) * sparse.stride / densest.stride
+    # Ordinary positives are served as well by a thinner scan.
+    served = {thinning: np.minimum(wanted, supply / thinning).sum() for thinning in _THINNINGS}
+    thinning = max(thinning for thinning in served if served[thinning] >= _WELL_SERVED * served[1])
+    chances = _spilled(wanted, supply / thinning) * thinning / supply
     ranged = demand.profiles if len(positives) >= _MIN_RANGE else np.concatenate([demand.profiles, pilot])
-    return _Sieve(space, edges, (taken.ravel() / supply).astype(np.float32), np.stack([ranged.min(0), ranged.max(0)]))
+    scan, extremes = densest._replace(stride=densest.stride * thinning), np.stack([ranged.min(0), ranged.max(0)])
+    return _Sieve(scan, space, edges, chances.ravel().astype(np.float32), extremes)
+
+
+def _counts(edges: list[np.ndarray], points: np.ndarray) -> np.ndarray:
+    shape = [len(some) + 1 for some in edges]
+    return np.bincount(_cells(edges, points), minlength=math.prod(shape)).reshape(shape)
 
 
 def _edges(positives: np.ndarray, windows: np.ndarray, key: int) -> np.ndarray:

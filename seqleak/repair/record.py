@@ -154,7 +154,7 @@ class Amendment:
             )
         if drawing.found < _MIN_FOUND * total:
             warnings.append(
-                f"Only {drawing.found:,} of the {counted(total, 'positive')} were found in the genome. If they are of "
+                f"The genome holds {drawing.found:,} of the {counted(total, 'positive')}. If the rest are of "
                 "another species, spliced or synthetic, a model can tell them from its windows by that alone."
             )
         return warnings

@@ -1,20 +1,20 @@
 """Drawing negatives again until the audit's own search has nothing against them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from seqleak.cleaning.plan import Plan
-from seqleak.cleaning.relations import Relations
-from seqleak.core.kinds import CONTAINED, EXACT, NEAR, WINDOW
+from seqleak.core.kinds import CONTAINED, EXACT, NEAR, WINDOW, Kind
 from seqleak.core.settings import TEST, TRAIN
 from seqleak.items.table import items
-from seqleak.links.crossings import Crossing
+from seqleak.links.crossings import Crossing, held_out_crossings
 from seqleak.links.table import links
 from seqleak.repair.drafts import IS_POSITIVE, Drafts
 from seqleak.repair.sampler import Sampler
 
+_COPIES = (EXACT, NEAR, CONTAINED, WINDOW)
 _MOST_ROUNDS = 12
 _MOST_TRIES = 20_000  # of one round, unless there are more negatives to draw
 _SPLIT_ROUNDS = 4
@@ -49,9 +49,14 @@ class Vetting:
         return drawn.with_columns(pl.col("address").fill_null(-1), pl.col("matched").fill_null(False))
 
     def within_splits(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> pl.DataFrame:
-        """Each negative goes to its positive's split. One with a link to another split is exchanged, if it can be."""
-        for _ in range(_SPLIT_ROUNDS):
-            if not len(linked := self._crossing(kept, negatives, plan)):
+        """Each negative goes to its positive's split. One with a link to another split is exchanged, if it can be.
+
+        Diverged relatives stay unless the plan is strict. The positives keep theirs, so if the negatives alone lost
+        them, having a relative in train would mark a test item as a positive.
+        """
+        kinds = [kind for kind in plan.kinds if plan.strict or kind in _COPIES]
+        for _ in range(_SPLIT_ROUNDS * bool(kinds)):
+            if not len(linked := self._crossing(kept, negatives, kinds)):
                 break
             redrawn = self.draw(negatives["owner"].to_numpy()[linked])
             better = (
@@ -71,18 +76,16 @@ class Vetting:
         with self.drafts.examined(members) as workspace:
             sides = [items(workspace).where(pl.col("split") == split) for split in (TEST, TRAIN)]
             across = Crossing(*sides)
-            for kind in (EXACT, NEAR, CONTAINED, WINDOW):
+            for kind in _COPIES:
                 item, partner = links(workspace, across, kind).select("item", "partner").read().to_numpy().T
                 copies[item[~self.placed[partner] | (kind is not WINDOW)] - count] = True
         return copies
 
-    def _crossing(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> np.ndarray:
+    def _crossing(self, kept: np.ndarray, negatives: pl.DataFrame, kinds: list[Kind]) -> np.ndarray:
         """The rows of the negatives to draw again. Of two that are linked, it is the one in the later split."""
-        numbered = negatives.with_row_index("negative")
-        members = self.drafts.members(kept, numbered).sort("split", maintain_order=True)
+        members = self.drafts.members(kept, negatives.with_row_index("negative")).sort("split", maintain_order=True)
         with self.drafts.examined(members) as workspace:
-            relations = Relations(workspace, replace(plan, group_by="cluster"))
-            part_of = workspace.engine.select(relations.items.table, part=pl.col("split").cast(pl.Int8))
-            ends = pl.concat(relations.between(part_of, comparison).read() for comparison in plan.comparisons)
+            found = [links(workspace, across, kind) for across in held_out_crossings(workspace) for kind in kinds]
+            ends = pl.concat(table.select("item", "partner").read() for table in found)
         later, earlier = (members["negative"].gather(ends[end]) for end in ("item", "partner"))
         return later.fill_null(earlier).drop_nulls().unique().sort().to_numpy()

@@ -31,7 +31,7 @@ class Scan(NamedTuple):
     shape: Shape
     free: Regions
     stride: float  # bases per window
-    salt: int
+    salt: int  # it and the next three are the scan's own
 
 
 class Windows(NamedTuple):
