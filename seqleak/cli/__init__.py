@@ -1,5 +1,6 @@
 """The command line: one file per command, and the one place where errors become exit statuses."""
 
+import gc
 import logging
 import os
 import signal
@@ -71,6 +72,7 @@ def main() -> NoReturn:
         signal.signal(name, _interrupt)
     logging.disable(logging.ERROR)  # Dask logs tracebacks of the failures that are reported below
     _show_warnings_plainly()
+    gc.set_threshold(100_000)  # at the usual 700 objects, collecting takes a twelfth of a small audit
     try:
         sys.exit(seqleak.main(prog_name="seqleak", standalone_mode=False))
     except click.ClickException as error:
