@@ -1,24 +1,42 @@
--- One row per pair of sequences and strand that share enough twin keys. Key: query, target, reverse, with query < target.
--- A pair may have been met from either side, or from both.
--- Input: hits(query, target, reverse, diagonal, query_size, target_size).
-with directed as (
+-- One row per pair and strand that is among the $keep with most votes of either sequence. Key: query, target, reverse.
+-- Most sequences have fewer pairs than that, and need no ranking.
+-- Input: twin_votes(query, target, reverse, votes), with query < target.
+with sides as not materialized (
+    select
+        *,
+        unnest([query, target]) as owner
+    from twin_votes
+),
+
+crowded as (
+    select owner
+    from sides
+    group by owner
+    having count(*) > $keep
+),
+
+passed_over as (
+    select *
+    from sides
+    where owner in (select crowded.owner from crowded)
+    qualify row_number() over (
+        partition by owner order by votes desc, target - query asc, query asc, reverse asc
+    ) > $keep
+),
+
+unwanted as (
     select
         query,
         target,
-        reverse,
-        count(*) as votes
-    from hits
-    where query_size = target_size and diagonal = 0
+        reverse
+    from passed_over
     group by query, target, reverse
-    having votes >= $min_votes
-    qualify
-        row_number() over (
-            partition by if($per_target, target, query) order by votes desc, abs(query - target) asc, target asc, reverse asc
-        ) <= $keep
+    having count(*) = 2
 )
 
-select distinct
-    least(query, target) as query,
-    greatest(query, target) as target,
+select
+    query,
+    target,
     reverse
-from directed
+from twin_votes
+anti join unwanted using (query, target, reverse)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.engine.database import Database
+from seqleak.dna.sequences import batch_bounds
+from seqleak.engine.database import Database, load_sql
 from seqleak.engine.selection import Selection
 from seqleak.engine.shuffle import Shard, arrays, bucket_count, discard, partition, read_bucket, select, write_shard
 from seqleak.engine.tables import Frame, Table
@@ -20,7 +21,7 @@ from seqleak.search.postings import Index
 # Fewer partners are tried per key when a search would yield more hits than the larger of these allows.
 HITS_PER_POSTING = 1
 FREE_HITS = 3_000_000
-PART_HITS = 400_000  # voted on together
+FEW_HITS, PART_HITS = 50_000, 400_000  # the range of those that are voted on together
 _QUERY, _TARGET = 1, 2  # the bits of a sequence's role
 
 
@@ -79,13 +80,17 @@ def find_candidates(
     max_df = min(max_df, search.most_partners or max_df)
     parts = bucket_count(min(allowed, index.pairs, postings * max_df), PART_HITS)
     budget, folder = int(allowed / len(index.buckets)), engine.scratch.new_folder("hits")
-    join = _Join(engine.task_database, search, roles, index.span, max_df, budget, parts, folder)
+    join = _Join(engine.task_database, search, roles, replace(index, buckets=[]), max_df, budget, parts, folder)
     shards = [shard for shard in engine.executor.distribute(join.run, index.buckets) if shard]
     if not shards:
         return None
-    values = {**values, "per_target": search.per_target}
+    if "$per_target" in load_sql(vote):
+        values = {**values, "per_target": search.per_target}
     sizes = distinct.table.select(size=size)
-    chosen = engine.tabulate(partial(_vote, engine.task_database, shards, vote, values, sizes), range(parts))
+    # The parts were cut for as many hits as there might be. Small ones are voted on together, a share for each thread.
+    counts = np.sum([shard.rows for shard in shards], axis=0)
+    together = batch_bounds(counts, int(np.clip(counts.sum() / engine.budget.threads + 1, FEW_HITS, PART_HITS)))
+    chosen = engine.tabulate(partial(_vote, engine.task_database, shards, vote, values, sizes), together)
     discard(shards)
     return chosen
 
@@ -99,7 +104,7 @@ class _Join:
     database: Database
     search: Search
     sequences: Table  # with the role of each
-    span: int
+    index: Index
     max_df: int
     budget: int
     parts: int
@@ -114,7 +119,8 @@ class _Join:
         owned[postings["run"][(postings["role"] & owner_bit) > 0]] = True
         if not owned.any():
             return None
-        run, sequence, site, role = select(postings, owned.take(postings["run"])).values()
+        postings = select(postings, owned.take(postings["run"]))
+        run, sequence, role = postings["run"], postings["sequence"], postings["role"]
         group = sequence if self.search.groups is None else self.search.groups.column("group", sequence)
         mixed = np.zeros(run[-1] + 1, bool)
         mixed[run[1:][(run[1:] == run[:-1]) & (group[1:] != group[:-1])]] = True
@@ -122,12 +128,15 @@ class _Join:
         blocks = _blocks(run, is_owner, is_partner, self.max_df, self.budget)
         if not len(blocks[0][0]):
             return None
+        context = postings.get("context", np.zeros(len(run), np.uint32))
+        columns = {"sequence": sequence, "family": group, "site": postings["site"], "context": context}
         queries, targets = (
-            {"block": block, "sequence": sequence.take(rows), "family": group.take(rows), "site": site.take(rows)}
+            {"block": block} | {name: column.take(rows) for name, column in columns.items()}
             for rows, block in blocks[::step]
         )
-        queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.span)
-        hits = self.database.query("hits", {"upward_only": self.search.upward_only}, queries=queries, targets=targets)
+        queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.index.span)
+        values = {"upward_only": self.search.upward_only, "most_differences": self.index.most_differences}
+        hits = self.database.query("hits", values, queries=queries, targets=targets)
         part = hits[self.search.owner].to_numpy().astype(np.int64) * self.parts // len(self.sequences)
         return write_shard(self.folder, partition(hits, part, self.parts))
 
@@ -166,8 +175,8 @@ def _blocks(
 
 
 def _vote(
-    database: Database, shards: list[Shard], vote: str, values: Mapping[str, Any], sizes: Table, part: int
+    database: Database, shards: list[Shard], vote: str, values: Mapping[str, Any], sizes: Table, parts: slice
 ) -> pl.DataFrame:
-    hits = read_bucket(shards, part)
+    hits = pl.concat(read_bucket(shards, part) for part in range(parts.start, parts.stop))
     hits = hits.with_columns(**{f"{side}_size": sizes.column("size", hits[side]) for side in ("query", "target")})
     return database.query(vote, values, hits=hits)

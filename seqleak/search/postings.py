@@ -1,7 +1,7 @@
 """An index of the keys (k-mers, seeds, twin words) that occur more than once, in hash buckets on disk."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from seqleak.dna.contexts import Context, InContext
 from seqleak.dna.hashing import GOLDEN
 from seqleak.dna.kmers import Occurrences, Seed, clean_starts
 from seqleak.dna.sequences import Sequences, batch_bounds
@@ -32,7 +33,7 @@ from seqleak.items.table import items, spans_of
 BUCKET_POSTINGS = 1 << 20
 CHUNK_POSTINGS = 1 << 21
 _PROBED, _FREQUENT = 256, 32  # a key is frequent when so many of every 256th sequence have it
-Extract = Callable[[Sequences], Occurrences]
+Extract = Callable[[Sequences], Occurrences | InContext]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Index:
     span: int  # bases from a key's first to its last
     postings: float  # about how many there were before the single ones went
     pairs: int  # of postings with the same key
+    most_differences: int | None = None  # where the postings have a `context` too: between those of a hit
 
 
 def build_index(
@@ -95,7 +97,7 @@ def _post(
 
 
 def _postings(batch: Sequences, numbers: np.ndarray, extract: Extract, buckets: int) -> tuple[Columns, np.ndarray]:
-    positions, codes, reverse = extract(batch)
+    positions, codes, reverse, *contexts = extract(batch)
     counts = np.diff(np.searchsorted(positions, batch.offsets))
     offset = (positions - np.repeat(batch.starts, counts)).astype(np.int32)
     mixed = codes * GOLDEN
@@ -103,7 +105,7 @@ def _postings(batch: Sequences, numbers: np.ndarray, extract: Extract, buckets: 
     # The hash's bits 31-0 are the key within a bucket, and its bits 63-44 choose the bucket.
     key, high = (mixed * GOLDEN).view(np.uint32).reshape(-1, 2).T
     postings = {"key": key, "sequence": np.repeat(numbers, counts), "site": offset * 2 + reverse}
-    return postings, ((high >> 12) * np.uint32(buckets)) >> 20
+    return postings | dict(zip(["context"], contexts, strict=False)), ((high >> 12) * np.uint32(buckets)) >> 20
 
 
 def _index_bucket(
@@ -135,14 +137,14 @@ def _pieces(shards: list[Shard], bucket: int) -> Iterator[pl.DataFrame]:
 def _keep_repeated(postings: Columns, folder: Path, once: bool, most: int | None) -> tuple[Shard | None, int]:
     # Bits 63-32: the key; 31-0: the row. Sorting these is several times faster than an argsort of the keys.
     ordered = (postings["key"].astype(np.uint64) << np.uint64(32)) | np.arange(len(postings["key"]), dtype=np.uint64)
-    ordered.sort()
+    ordered = pl.Series(ordered).sort(multithreaded=False).to_numpy()  # on AMD's Zen 4, NumPy takes four times as long
     same_key = (ordered[1:] ^ ordered[:-1]) < (1 << 32)
     kept = np.flatnonzero(np.append(same_key, False) | np.append(False, same_key))
     if not len(kept):
         return None, 0
     rows = ordered.take(kept).astype(np.uint32)
     run = np.cumsum(~np.append(False, same_key).take(kept), dtype=np.int32) - 1
-    columns: Columns = {"run": run, "sequence": postings["sequence"].take(rows), "site": postings["site"].take(rows)}
+    columns: Columns = {"run": run} | {name: column.take(rows) for name, column in postings.items() if name != "key"}
     if once:
         columns = select(columns, np.append(True, (np.diff(run) != 0) | (np.diff(columns["sequence"]) != 0)))
     sizes = np.bincount(columns["run"])
@@ -163,15 +165,27 @@ def _order_within_runs(postings: Columns) -> np.ndarray:
     line = (((run << 1) | (site & 1)) << offset_bits) | (site >> 1)  # from the top: run, strand, offset
     if int(line.max()).bit_length() + sequence_bits > 63:
         return np.lexsort((sequence, line))
-    return np.argsort((line << sequence_bits) | sequence)
+    return np.argsort((line << sequence_bits) | sequence, kind="stable")  # which gains from the order of the runs
 
 
-def seed_index(workspace: Workspace, seed: Seed, scale: int | None, dense: pl.Expr, once: bool = False) -> Index:
+def seed_index(
+    workspace: Workspace, seed: Seed, scale: int | None, dense: pl.Expr, once: bool = False, in_context: bool = False
+) -> Index:
     """Index one seed in `scale` (or none), and every seed of the `dense` sequences wherever it occurs."""
-    distinct = distinct_sequences(workspace)
-    seeds = (LENGTH - seed.span + 1).clip(0)
+    distinct, seeds, wanted = distinct_sequences(workspace), (LENGTH - seed.span + 1).clip(0), None
     if scale == 1 or (scale and not distinct.total(dense)):
-        return build_index(workspace, partial(seed.find, scale=scale), seed.span, distinct.total(seeds) / scale, once)
+        expected = distinct.total(seeds) / scale
+    else:
+        wanted = _slots_of(workspace, seed, dense)
+        share = min(1, (1 / scale if scale else 0) + np.count_nonzero(wanted) / len(wanted))
+        expected = distinct.total(seeds, dense) + share * distinct.total(seeds, ~dense)
+    index = build_index(workspace, partial(_seeds, seed, scale, wanted, in_context), seed.span, expected, once)
+    return replace(index, most_differences=Context(seed).most_differences) if in_context else index
+
+
+def _slots_of(workspace: Workspace, seed: Seed, dense: pl.Expr) -> np.ndarray:
+    """A hash table of flags for the seeds of some sequences, on both strands."""
+    distinct, seeds = distinct_sequences(workspace), (LENGTH - seed.span + 1).clip(0)
     unmasked = distinct.total(pl.min_horizontal(seeds, KMERS + workspace.settings.k), dense)
     bits = int(np.clip(unmasked.bit_length() + 7, 16, 27))
     wanted = np.zeros(1 << bits, bool)
@@ -181,13 +195,16 @@ def seed_index(workspace: Workspace, seed: Seed, scale: int | None, dense: pl.Ex
             batch = spans[part].read()
             for strand in (batch, batch.reverse_complement()):
                 wanted[seed.slots(strand.raw, bits)[clean_starts(strand, seed.span)]] = True
-    share = min(1, (1 / scale if scale else 0) + np.count_nonzero(wanted) / len(wanted))
-    expected = distinct.total(seeds, dense) + share * distinct.total(seeds, ~dense)
-    return build_index(workspace, partial(_sampled_or_wanted, seed, scale, wanted), seed.span, expected, once)
+    return wanted
 
 
-def _sampled_or_wanted(seed: Seed, scale: int | None, wanted: np.ndarray, batch: Sequences) -> Occurrences:
-    keep = wanted.take(seed.slots(batch.raw, len(wanted).bit_length() - 1))
-    if scale:
-        keep |= seed.sampled(batch.raw, scale)
-    return seed.at(batch.raw, np.flatnonzero(keep & clean_starts(batch, seed.span)))
+def _seeds(
+    seed: Seed, scale: int | None, wanted: np.ndarray | None, in_context: bool, batch: Sequences
+) -> Occurrences | InContext:
+    if scale == 1 and not in_context:
+        return seed.find(batch)
+    keep = seed.sampled(batch.raw, scale) if scale and scale > 1 else np.full(len(batch.raw), scale == 1)
+    if wanted is not None:
+        keep |= wanted.take(seed.slots(batch.raw, len(wanted).bit_length() - 1))
+    positions = np.flatnonzero(keep & clean_starts(batch, seed.span))
+    return Context(seed).at(batch, positions) if in_context else seed.at(batch.raw, positions)

@@ -37,7 +37,7 @@ def composition_twins(workspace: Workspace) -> Table:
 def positional_twins(workspace: Workspace) -> Table:
     """TWIN_COLUMNS for sequences of one length that keep words in place."""
     eligible = distinct_sequences(workspace).where(LENGTH.is_between(WORD + MIN_WORDS - 1, MAX_POSITIONAL))
-    search, what = Search(eligible, eligible), ("positional twins", workspace.criteria)
+    search, what = Search(eligible, eligible, upward_only=True), ("positional twins", workspace.criteria)
     return searched_once(workspace, what, search, partial(_positional_twins, workspace, search))
 
 
@@ -58,10 +58,11 @@ def _positional_twins(workspace: Workspace, search: Search) -> Table:
     size = int(np.clip(np.ceil(np.log2(max(keys.max() / 2, 1)) / 2), WORD, 20))
     counts = np.where(per_length > 1, np.maximum(each_length - size, -1) // 2 // strides + 1, 0)
     index = build_index(workspace, partial(_placed_words, size, strides, counts), size, keys.sum(), most=MAX_CARRIERS)
-    values = {"min_votes": MIN_WORDS if every_offset else 1, "keep": MAX_TWINS}
-    if (candidates := find_candidates(workspace, index, search, "twin_candidates", values, "length")) is None:
+    values = {"min_votes": MIN_WORDS if every_offset else 1}
+    if not (votes := find_candidates(workspace, index, search, "twin_votes", values, "length")):
         return engine.write(pl.DataFrame(schema=TWIN_COLUMNS))
-    pairs = engine.query("unordered_pairs", candidates=candidates)
+    pairs = engine.query("twin_candidates", {"keep": MAX_TWINS}, twin_votes=votes)
+    votes.discard()
     return _compared(workspace, pairs, pl.col("identity") >= workspace.criteria.min_identity, MIN_WORDS)
 
 

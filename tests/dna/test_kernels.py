@@ -6,6 +6,7 @@ import pytest
 from helpers import mutate, other_strand, random_dna
 
 from seqleak.dna.compare import base_identity, shared_kmers, words_in_place
+from seqleak.dna.contexts import Context
 from seqleak.dna.hashing import hash_strands, hash_text, mix
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import Sequences, batch_bounds, gather
@@ -36,6 +37,14 @@ def test_gather_copies_any_stretches():
     ]
 
 
+@pytest.mark.parametrize("extra", range(0, 65, 16))
+def test_flags_are_counted_per_sequence(rng, extra):
+    texts = ragged(rng)
+    texts += ["A" * (-len("".join(texts)) % 64 + extra), ""]
+    sequences = Sequences.from_text(texts)
+    assert sequences.sums(sequences.raw == 0).tolist() == [text.count("A") for text in texts]
+
+
 def test_batches_cover_everything_once():
     parts = batch_bounds(np.array([5, 0, 50, 1, 1, 9]), 10)
     assert [i for part in parts for i in range(6)[part]] == list(range(6))
@@ -54,6 +63,40 @@ def test_seeds_equal_brute_force(rng, pattern):
                 expected.append((base + start, min(forward, backward), backward < forward))
         base += len(text)
     assert list(zip(*Seed(pattern).find(Sequences.from_text(texts)), strict=True)) == expected
+
+
+def in_context(seed, texts):
+    sequences = Sequences.from_text(texts)
+    return Context(seed).at(sequences, seed.find(sequences).positions)
+
+
+@pytest.mark.parametrize("weight", [8, 11, 16, 20])
+@pytest.mark.parametrize("half", HALF_PATTERNS)
+def test_contexts_tell_relatives_from_chance_hits(rng, weight, half):
+    seed = spaced_seed(weight, half)
+    pattern, sources = seed.pattern.center(31, "0"), [random_dna(rng, 31) for _ in range(500)]
+
+    def share_alike(changed):
+        def relative(text):
+            kept = (care == "1" or rng.random() >= changed for care in pattern)
+            return "".join(base if keep else rng.choice("ACGT") for base, keep in zip(text, kept, strict=True))
+
+        sides = sources, [other_strand(relative(text)) for text in sources]
+        ours, theirs = (found.contexts[found.positions % 31 == Context(seed).margin].tolist() for found in
+                        (in_context(seed, side) for side in sides))  # fmt: skip
+        apart = [sum((a ^ b) >> 2 * base & 3 > 0 for base in range(16)) for a, b in zip(ours, theirs, strict=True)]
+        return np.mean(np.array(apart) <= Context(seed).most_differences)
+
+    assert share_alike(0.2) > 0.95 and share_alike(1) < 0.06
+
+
+def test_a_context_never_reaches_past_plain_bases_of_its_own_sequence(rng):
+    seed, texts = spaced_seed(13, HALF_PATTERNS[0]), ragged(rng)
+    found, flat, margin = in_context(seed, texts), "".join(texts), Context(seed).margin
+    assert all(map(np.array_equal, found[:3], seed.find(Sequences.from_text(texts))))
+    windows = {text[start : start + 31] for text in texts for start in range(len(text) - 30)}
+    around = [flat[max(position - margin, 0) : position - margin + 31] for position in found.positions]
+    assert (found.contexts > 0).tolist() == [window in windows and "N" not in window for window in around]
 
 
 @pytest.mark.parametrize("seed", [Seed.solid(21), spaced_seed(15, HALF_PATTERNS[0])])

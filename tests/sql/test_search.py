@@ -14,16 +14,20 @@ def sized(hits):
 
 
 def test_hits(query, rng):
-    queries = table(rng, 30, block=8, sequence=20, family=4, site=40, last_offset=[20, 25])
-    targets, expected = table(rng, 30, block=8, sequence=20, family=4, site=40), []
+    def differences(one, other):
+        return sum(one // 4**base % 4 != other // 4**base % 4 for base in range(16)) if one and other else 0
+
+    columns = {"block": 8, "sequence": 20, "family": 4, "site": 40, "context": [0, *rng.sample(range(4**15), 9)]}
+    queries, targets, hits = table(rng, 30, **columns, last_offset=[20, 25]), table(rng, 30, **columns), []
     for ours, theirs in product(queries, targets):
         if ours.block == theirs.block and ours.family != theirs.family:
             reverse = ours.site % 2 != theirs.site % 2
             position = ours.last_offset - ours.site // 2 if reverse else ours.site // 2
-            expected.append((ours.sequence, theirs.sequence, reverse, position, theirs.site // 2 - position))
-    for upward_only in (False, True):
-        found = query({"upward_only": upward_only}, queries=queries, targets=targets)
-        wanted = [hit for hit in expected if hit[0] < hit[1] or not upward_only]
+            hit = ours.sequence, theirs.sequence, reverse, position, theirs.site // 2 - position
+            hits.append((hit, differences(ours.context, theirs.context)))
+    for upward_only, most in product((False, True), (None, 11)):
+        found = query({"upward_only": upward_only, "most_differences": most}, queries=queries, targets=targets)
+        wanted = [hit for hit, apart in hits if (hit[0] < hit[1] or not upward_only) and apart <= (most or 16)]
         assert_rows(found, "query target reverse query_position diagonal", wanted)
 
 
@@ -83,18 +87,21 @@ def test_seed_candidates(query, rng):
         assert_rows(found, "query target reverse diagonal anchor votes spread choice", expected)
 
 
-def test_twin_candidates(query, rng):
-    hits = table(rng, 1800, query=15, target=15, reverse=[False, True], diagonal=2)
-    hits = sized([hit for hit in hits if hit.query != hit.target])
+def test_twin_votes(query, rng):
+    hits = sized(table(rng, 400, query=6, target=range(6, 12), reverse=[False, True], diagonal=2))
     votes = Counter(hit[:3] for hit in hits if hit.diagonal == 0 and hit.query_size == hit.target_size)
-    best = sorted((pair for pair in votes if votes[pair] >= 2), key=lambda p: (-votes[p], abs(p[0] - p[1]), *p[1:]))
-    expected = {(*sorted(p[:2]), p[2]) for owner in range(15) for p in [p for p in best if p[0] == owner][:2]}
-    assert_rows(query({"keep": 2, "min_votes": 2, "per_target": False}, hits=hits), "query target reverse", expected)
+    expected = [(*pair, count) for pair, count in votes.items() if count >= 2]
+    assert_rows(query({"min_votes": 2}, hits=hits), "query target reverse votes", expected)
 
 
-def test_unordered_pairs(query, rng):
-    candidates = table(rng, 30, query=4, target=range(4, 9), reverse=[False, True])
-    assert_rows(query(candidates=candidates), "query target reverse", set(candidates))
+def test_twin_candidates(query, rng):
+    votes = table(rng, 90, query=15, target=15, reverse=[False, True], votes=3)
+    votes, expected = one_per([row for row in votes if row.query < row.target], "query", "target", "reverse"), set()
+    for owner in range(15):
+        own = [(row, row.query + row.target - owner) for row in votes if owner in row[:2]]
+        own.sort(key=lambda entry: (-entry[0].votes, abs(entry[1] - owner), entry[1], entry[0].reverse))
+        expected |= {row[:3] for row, _ in own[:3]}
+    assert_rows(query({"keep": 3}, twin_votes=votes), "query target reverse", expected)
 
 
 def test_cell_pairs(query, rng):

@@ -1,0 +1,60 @@
+"""The bases in and around a spaced seed that need not match. They tell most chance hits from those of relatives."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from seqleak.dna.kmers import Packed, Seed, clean_starts, other_strand_of
+from seqleak.dna.sequences import Sequences
+
+WINDOW = 31  # bases with the seed in their middle
+DEVIATIONS = 2  # by which the equal bases of two contexts must exceed chance
+
+
+class InContext(NamedTuple):
+    """Occurrences with up to 16 further bases each, read on the strand of the code."""
+
+    positions: np.ndarray
+    codes: np.ndarray
+    reverse: np.ndarray
+    contexts: np.ndarray  # 0 where the window has a masked base or leaves its sequence
+
+
+@dataclass(frozen=True)
+class Context:
+    """The window is folded in half, and each of the 16 places keeps a base that is not the seed's if it has one."""
+
+    seed: Seed  # of an odd span
+
+    @property
+    def margin(self) -> int:
+        return (WINDOW - self.seed.span) // 2
+
+    @property
+    def most_differences(self) -> int:
+        """Between the contexts of relatives. About one chance hit in thirty has so few."""
+        high, low = self._places
+        bases = (high | low).bit_count() // 2
+        return bases - math.ceil(bases / 4 + DEVIATIONS * math.sqrt(bases * 3 / 16))
+
+    def at(self, sequences: Sequences, positions: np.ndarray) -> InContext:
+        mask, (high, low) = np.uint64(self._mask), self._places
+        forward = Packed(np.pad(sequences.raw, self.margin)).at(positions) >> np.uint64(64 - 2 * WINDOW)
+        backward = other_strand_of(forward, WINDOW)
+        reverse = (backward & mask) < (forward & mask)
+        windows = forward ^ ((forward ^ backward) * reverse)
+        contexts = (((windows >> np.uint64(32)) & np.uint64(high)) | (windows & np.uint64(low))).astype(np.uint32)
+        contexts *= np.pad(clean_starts(sequences, WINDOW), (self.margin, 0)).take(positions)
+        return InContext(positions, (windows & mask) >> np.uint64(2 * self.margin), reverse, contexts)
+
+    @property
+    def _mask(self) -> int:
+        return self.seed.mask << (2 * self.margin)
+
+    @property
+    def _places(self) -> tuple[int, int]:
+        """The bits that a context takes from the high half of the window, and from the low half."""
+        high, low = divmod((4**WINDOW - 1) ^ self._mask, 2**32)
+        return high, low & ~high
