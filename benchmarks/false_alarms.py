@@ -49,8 +49,10 @@ def count_alarms(rng: np.random.Generator, genome: np.ndarray | None, tasks: int
     verdicts, alarms = Counter(), Counter()
     for shape in islice(cycle(product(SIZES, LENGTHS, LABELS)), tasks):
         report = run_audit(load_task(data=honest_task(rng, genome, *shape)), threads=1, quiet=True)[0]
+        raised = report["verdict"]["fail"] + report["verdict"]["warn"]
         verdicts[report["verdict"]["status"]] += 1
-        for name in report["verdict"]["fail"] + report["verdict"]["warn"]:
+        verdicts["with an alarm outside overlap"] += any(not name.startswith("overlap.") for name in raised)
+        for name in raised:
             alarms[name] += 1
             print(shape, name, report["checks"][name]["status"], report["checks"][name]["reason"], flush=True)
     print(dict(verdicts), dict(alarms))

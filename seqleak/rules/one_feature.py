@@ -12,7 +12,7 @@ from seqleak.rules.fits import Answers, Fit, class_table, cut_scores, outside
 from seqleak.rules.problems import Problem
 from seqleak.stats.ratios import ratio_or_zero
 
-SAMPLE = 100_000
+SAMPLE, SAMPLE_BESIDE_TRAIN = 100_000, 20_000
 BINS = 64
 _HEAVY_SHARE, _HEAVY_ITEMS = 1 / 256, 5  # a value that so many items hold has a bin of its own
 _ITEMS_PER_MEAN = 50
@@ -57,7 +57,7 @@ class Steps:
 
 def fit_features(problem: Problem, features: Mapping[str, np.ndarray], meanings: Mapping[str, str]) -> list[Fit]:
     """One rule for each feature that is not constant on the training items."""
-    sample = problem.sample(SAMPLE)
+    sample = problem.sample(SAMPLE_BESIDE_TRAIN if problem.beside_train else SAMPLE)
     return [
         _fit_feature(sample, name, meanings.get(name, name), values)
         for name, values in features.items()

@@ -18,7 +18,6 @@ from seqleak.rules.targets import promising_targets
 
 _LABELS_AT_FULL_SIZE = 4  # more labels than this share one budget of sampled items
 _MIN_SAMPLE = 2000
-_MOST_BESIDE_TRAIN = 20_000  # test items that a second rule learns from
 MOST_UNSCREENED, SCREENED_LABELS = 64, 16  # of more labels than the first, only the most promising get a rule
 Screen = Callable[[np.ndarray], np.ndarray]  # from the training items, in a random order, to each label's promise
 
@@ -179,8 +178,7 @@ def _test_folds(workspace: Workspace) -> np.ndarray:
 def _learning_order(workspace: Workspace, beside_train: bool) -> np.ndarray:
     sample = rule_sample(workspace)
     numbers = np.flatnonzero((sample.test if beside_train else sample.fitted) & sample.labels.known)
-    ordered = numbers[np.argsort(mix(sample.key[numbers], training_seed(workspace)))]
-    return ordered[:_MOST_BESIDE_TRAIN] if beside_train else ordered
+    return numbers[np.argsort(mix(sample.key[numbers], training_seed(workspace)))]
 
 
 @table

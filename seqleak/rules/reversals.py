@@ -83,13 +83,19 @@ def trials(workspace: Workspace) -> list[list[Trial]]:
     distinct, found = _distinct_test_items(workspace), []
     posed = problems(workspace, True, lambda train: screen_features(workspace, train, features), features.values())
     for number, problem in enumerate(posed):
-        test = distinct[np.isin(distinct, problem.test[problem.scored], kind="table")][:ITEMS]
+        test = distinct[np.isin(distinct, problem.test[problem.scored], kind="table")]
         problem = _as_halves(problem) if problem.regression else problem
-        found.append([Trial(fit, test) for fit in fit_features(problem.sample(ITEMS), features, words)])
+        fits, tried = fit_features(problem.sample(ITEMS), features, words), _by_class(problem, test, ITEMS)
+        found.append([Trial(fit, tried) for fit in fits])
         if number < _LABELS_WITH_ALL_RULES:
-            small = problem.sample(read)
-            found[-1] += [Trial(fit, test[:read]) for fit in fit_chains(small) + fit_motifs(small, regions)]
+            small, tried = problem.sample(read), _by_class(problem, test, read)
+            found[-1] += [Trial(fit, tried) for fit in fit_chains(small) + fit_motifs(small, regions)]
     return found
+
+
+def _by_class(problem: Problem, test: np.ndarray, size: int) -> np.ndarray:
+    """About so many of the test items, with more than their share of the small classes."""
+    return replace(problem, train=test, weights=np.ones(len(problem.classes))).sample(size).train
 
 
 def _regions(workspace: Workspace) -> list[Region]:

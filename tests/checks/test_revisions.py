@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from helpers import check, clean_rows, other_strand, random_dna, task_of
+from helpers import check, clean_rows, force, other_strand, random_dna, task_of
 
 from seqleak import run_audit
 
@@ -91,3 +91,12 @@ def test_twins_that_share_their_label_do_not_count(same, opposite, expected):
         label = rows[i]["label"] if i < same else 1 - rows[i]["label"]
         rows[300 + i].update(sequence=rows[i]["sequence"][:60] + random_dna(rng, 60), label=label)
     assert statuses("construction.segment", rows) == expected
+
+
+def test_a_rare_class_is_not_lost_from_the_samples_of_test(monkeypatch):
+    force(monkeypatch, SAMPLE_BESIDE_TRAIN=40)
+    rng = random.Random(7)
+    rows = [row | {"label": int(i % 40 == 0)} for i, row in enumerate(clean_rows(rng, 200, 0, 600, 40))]
+    for row in rows[200::40]:
+        row["sequence"] += "ACGT"
+    assert check("shortcut.length", rows)["value"] == 1
