@@ -17,6 +17,7 @@ LAYERS = [
     "items",
     "search",
     "links corpus",
+    "harm",
     "rules position",
     "checks bootstrap features metrics strata synthetic",
     "report",

@@ -17,7 +17,8 @@ from seqleak.audit import sections
 from seqleak.audit.commands import add_commands
 from seqleak.audit.corpus import audited_sightings, items_with_seen, links_with_corpora
 from seqleak.audit.exhibits import aligned_pairs, similarity_plot
-from seqleak.audit.tables import items_table, links_table
+from seqleak.audit.overlap import agreement, overlap_worth
+from seqleak.audit.tables import held_out_links, items_table, links_table
 from seqleak.audit.verdict import verdict
 from seqleak.checks import Check, link_criteria, linked_kinds, resolve_thresholds, rule_set, selected_checks
 from seqleak.core.errors import InputError
@@ -33,11 +34,9 @@ from seqleak.engine.steps import Progress, Steps
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
-from seqleak.items.table import items
+from seqleak.items.table import items, with_dev_as_test
 from seqleak.items.unseen import unseen_element
-from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import item_groups
-from seqleak.links.table import stacked_links
 from seqleak.report.schema import Report, Runtime
 from seqleak.search.aligners import require_programs
 
@@ -124,12 +123,13 @@ def audit(
     """`corpora` are those of the settings, where they were already read for several tasks."""
     start = time.perf_counter()
     with open_workspace(task, settings, references, progress) as workspace:
+        workspace = with_dev_as_test(workspace)
         if corpora:
             share_corpora(workspace.engine, corpora)
         checks = [check for name, check in rule_set(settings.rules).items() if name in selected_checks(settings)]
         report = audit_report(workspace, with_groups=NEAR in linked_kinds(checks))
         with workspace.step("tables"):
-            links = stacked_links(workspace, tuple(held_out_crossings(workspace)), linked_kinds(checks))
+            links = held_out_links(workspace, checks)
             seen = audited_sightings(workspace)
             item_rows = items_with_seen(workspace, items_table(workspace, checks, links), seen)
             link_rows = links_with_corpora(workspace, links_table(workspace, links), seen)
@@ -171,8 +171,10 @@ def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
             },
             "lookup_baseline": sections.lookup_baseline(checks, findings),
             "best_rule": best_rule,
+            "overlap_worth": overlap_worth(workspace, kinds),
             "verdict": verdict(checks, findings, best_rule),
             "similarity": similarity_plot(workspace, kinds),
+            "agreement": agreement(workspace, kinds),
             "pairs": aligned_pairs(workspace, kinds),
         }
     task.check_unchanged()

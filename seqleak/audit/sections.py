@@ -25,6 +25,7 @@ from seqleak.rules.scoring import task_metric
 from seqleak.search.plan import kmer_plan
 from seqleak.stats.quantiles import quantile_of_counts
 
+_ON_DEV = "The task has no test items, so the dev items were audited in their place: test means dev in this report."
 _ABOUT_THE_MACHINE = ("workdir", "scheduler", "blast_bin", "mmseqs_bin", "minimap2_bin", "genome_registry")
 
 
@@ -44,12 +45,12 @@ def task(workspace: Workspace, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         "keywords": described.keywords,
         "inputs": inputs,
         "took": described.took,
-        "notes": [*described.notes, *task_items.labels.notes],
+        "notes": [*described.notes, *task_items.labels.notes, *[_ON_DEV] * task_items.dev_as_test],
         "kind": "sequence" if described.elements else "position",
         "elements": described.elements,
         "task_type": task_items.labels.kind,
         "classes": _classes(task_items),
-        "n": {name: task_items.count(split=split) for split, name in enumerate(SPLITS)},
+        "n": {name: task_items.count(split=task_items.split_names.index(name)) for name in SPLITS},
         "label_counts": _label_counts(workspace),
         "length": dict(zip(("min", "median", "max"), spread, strict=True)),
         "metric": task_metric(workspace),
@@ -79,7 +80,7 @@ def _label_counts(workspace: Workspace) -> dict[str, dict[str, int]]:
         sizes = task_items.class_sizes(pl.col("split") == split).tolist()
         return {name: size for name, size in zip(task_items.labels.classes, sizes, strict=True) if size}
 
-    return {name: of_split(split) for split, name in enumerate(SPLITS) if task_items.count(split=split)}
+    return {name: of_split(split) for split, name in enumerate(task_items.split_names) if task_items.count(split=split)}
 
 
 def settings(workspace: Workspace, selected: Collection[str], thresholds: Mapping[str, Levels]) -> dict[str, Any]:

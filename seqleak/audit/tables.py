@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -10,15 +11,17 @@ from seqleak.checks import Check, linked_kinds
 from seqleak.core.kinds import DISTANT, EXACT, HOMOLOGY, KINDS, NEAR, TRANSLATED, TWIN, Kind
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
+from seqleak.harm.counting import judged_links
+from seqleak.harm.families import item_families
+from seqleak.harm.predictions import smooth_predictions
 from seqleak.items.features import MEANINGS, all_features, by_element
 from seqleak.items.reading import is_informative
-from seqleak.items.table import ITEM_ID, SPLIT_NAME, Items, items
+from seqleak.items.table import ITEM_ID, Items, items
 from seqleak.links.crossings import held_out_crossings, item_matches
-from seqleak.links.families import item_families
 from seqleak.links.folds import folds
 from seqleak.links.groups import item_groups
 from seqleak.links.lookup import lookup
-from seqleak.links.table import EXTENT_COLUMNS, STRAND, can_link
+from seqleak.links.table import EXTENT_COLUMNS, STRAND, can_link, stacked_links
 from seqleak.links.twins import twin_items
 from seqleak.search.coding import coding_items
 
@@ -31,6 +34,8 @@ _COLUMNS = {
     "collinear": pl.Float32,
     "partner_item": pl.String,
     "lookup_pred": pl.String,
+    "smooth_pred": pl.String,
+    "smooth_score": pl.Float32,
     "homolog": pl.Boolean,
     "identity": pl.Float32,
     "translated": pl.Boolean,
@@ -45,6 +50,12 @@ _ALIGNMENT_COLUMNS = {"homolog", "distant", "leak"}  # false only for an item th
 _TWIN_COLUMNS = {"twin_shuffle": "composition", "twin_segment": "positional"}
 
 
+def held_out_links(workspace: Workspace, checks: Collection[Check]) -> Table:
+    """The stacked links of dev and test, of the kinds that the checks ask for."""
+    wanted = product(held_out_crossings(workspace), linked_kinds(checks))
+    return stacked_links(workspace, [(kind, judged_links(workspace, across, kind)) for across, kind in wanted])
+
+
 def links_table(workspace: Workspace, links: Table) -> Table:
     task_items = items(workspace)
 
@@ -54,7 +65,7 @@ def links_table(workspace: Workspace, links: Table) -> Table:
         )
         partner = partner.rename(lambda name: f"partner_{name.removeprefix('item_')}")
         offset = pl.col("diagonal").alias("offset")
-        return rows.select("kind", *item, *partner, "score", STRAND.alias("strand"), offset, *EXTENT_COLUMNS)
+        return rows.select("kind", *item, *partner, "score", STRAND.alias("strand"), offset, *EXTENT_COLUMNS, "counts")
 
     return workspace.engine.transform(named, workspace.engine.query("ordered_links", links=links))
 
@@ -91,6 +102,8 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
             "partner": pl.coalesce("partner", "nearest"),
             "lookup_pred": _as_label(task_items, pl.col("answer")),
         }
+    if workspace.settings.since("v3.0") and (predicted := smooth_predictions(workspace, tables[0].select("partner"))):
+        tables.append(per_item(predicted))
     if task_items.width:
         columns["exact_dup"] = _has(EXACT)
     if task_items.width and NEAR in kinds and crossings:
@@ -161,4 +174,4 @@ class _Assembly:
             f"f_{name}": column
             for name, column in (features or dict.fromkeys(MEANINGS, pl.lit(None, pl.Float32))).items()
         }
-        return rows.select(ITEM_ID, SPLIT_NAME, "label", "row", **typed, **named)
+        return rows.select(ITEM_ID, self.items.split_name, "label", "row", **typed, **named)

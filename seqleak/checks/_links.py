@@ -1,20 +1,17 @@
 """What the checks on links between splits share."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from seqleak.checks._shares import share_finding
-from seqleak.core.causes import ONE_CONSTRUCT
-from seqleak.core.findings import PASS, Finding, Levels, Skip
+from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.settings import SPLITS, TEST
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.items.construct import is_one_construct
 from seqleak.items.counts import first_by_rank, population
 from seqleak.items.records import linked_records
 from seqleak.items.sequences import distinct_sequences
@@ -57,7 +54,7 @@ def link_finding(
     noun: str = "test items",
 ) -> Finding:
     """The share of items that have one of the links, with examples and how often the labels agree."""
-    finding = share_finding(
+    return share_finding(
         workspace,
         levels,
         links,
@@ -65,10 +62,9 @@ def link_finding(
         statistic=statistic,
         reason=reason,
         evidence={"same_label": _same_label(workspace, links), **(evidence or {})},
-        examples=_examples(workspace, links) if links else [],
+        examples=link_examples(workspace, links) if links else [],
         noun=noun,
     )
-    return replace(finding, cause=ONE_CONSTRUCT) if finding.status != PASS and is_one_construct(workspace) else finding
 
 
 def _same_label(workspace: Workspace, links: Table) -> float | None:
@@ -85,7 +81,7 @@ def _same_label(workspace: Workspace, links: Table) -> float | None:
     return same / labelled if labelled else None
 
 
-def _examples(workspace: Workspace, links: Table) -> list[dict[str, Any]]:
+def link_examples(workspace: Workspace, links: Table) -> list[dict[str, Any]]:
     shown = first_by_rank(workspace, links, workspace.settings.examples)
     ours, theirs = (items(workspace).describe(shown[side]) for side in ("item", "partner"))
     named = shown.select(

@@ -9,8 +9,9 @@ from seqleak.core.kinds import EXACT, KINDS, LOCUS_GAP, NEAR, TWIN, WINDOW, Kind
 from seqleak.core.settings import SPLITS, comma_list, flag
 
 REFERENCE = "reference"
+_KINDS = [kind for kind in KINDS if kind.option]
 # The words of --links, in the order that clean.json has always had them.
-LINKS = (*dict.fromkeys(kind.option for kind in (EXACT, NEAR, WINDOW, TWIN, *KINDS)), REFERENCE)
+LINKS = (*dict.fromkeys(str(kind.option) for kind in (EXACT, NEAR, WINDOW, TWIN, *_KINDS)), REFERENCE)
 CHOICES = {
     "mode": ("filter", "resplit"),
     "group_by": ("auto", "cluster", "locus", "chromosome"),
@@ -86,7 +87,7 @@ class Plan:
 
     @property
     def kinds(self) -> list[Kind]:
-        return [kind for kind in KINDS if kind.option in self.links or kind.name in self.links]
+        return [kind for kind in _KINDS if kind.option in self.links or kind.name in self.links]
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -104,13 +105,13 @@ class Plan:
 def _links(value: Any) -> tuple[str, ...]:
     """Words of LINKS. A kind that shares its word with another stays under its own name when it is asked for alone."""
     names = {name.lower() for name in comma_list(value)}
-    if (wrong := names - {*LINKS, "all", *(kind.name for kind in KINDS)}) or not names:
+    if (wrong := names - {*LINKS, "all", *(kind.name for kind in _KINDS)}) or not names:
         given = ", ".join(sorted(wrong)) or "nothing"
         raise InputError(f"--links takes all, or some of {', '.join(LINKS)}; it was given {given}.")
-    kinds = [kind for kind in KINDS if names & {"all", kind.option, kind.name}]
+    kinds = [kind for kind in _KINDS if names & {"all", kind.option, kind.name}]
     kinds.sort(key=lambda kind: LINKS.index(kind.option))
-    partly_asked = {kind.option for kind in KINDS if kind not in kinds}
-    words = dict.fromkeys(kind.name if kind.option in partly_asked else kind.option for kind in kinds)
+    partly_asked = {kind.option for kind in _KINDS if kind not in kinds}
+    words = dict.fromkeys(kind.name if kind.option in partly_asked else str(kind.option) for kind in kinds)
     return (*words, REFERENCE) if names & {"all", REFERENCE} else tuple(words)
 
 

@@ -1,4 +1,4 @@
-"""Why items belong together: the audit's links, and the ties that the user asks for.
+"""Why items belong together: the audit's links that count, and the ties that the user asks for.
 
 A table of links has the columns `item`, `partner` and `kind`, which is a position in RELATIONS.
 """
@@ -17,12 +17,13 @@ from seqleak.engine.components import merge_groups
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
+from seqleak.harm.counting import Ruling
 from seqleak.items.table import items
 from seqleak.links.copies import reference_copies
 from seqleak.links.crossings import Crossing, occurrences_in
 from seqleak.links.intervals import neighbours
 from seqleak.links.spanning import spanning_links, spanning_ties, tie_values, ties
-from seqleak.links.table import can_link, links
+from seqleak.links.table import can_link
 from seqleak.links.ties import LOCUS, TIES, Tie, asked_ties
 
 Relation = Kind | Tie
@@ -32,17 +33,20 @@ Between = Callable[..., Table]  # like Relations.between
 
 
 class Relations:
-    def __init__(self, workspace: Workspace, plan: Plan) -> None:
+    def __init__(self, workspace: Workspace, plan: Plan, ruling: Ruling | None = None) -> None:
+        """Without the `ruling` on a larger task, the links are judged on this one."""
         self.workspace, self.engine, self.plan = workspace, workspace.engine, plan
         self.items = items(workspace)
-        self.kinds = [kind for kind in plan.kinds if can_link(workspace, kind)]
+        self.ruling = ruling or Ruling(workspace, tuple(plan.kinds), plan.strict)
+        self.kinds = self.ruling.counting_kinds([kind for kind in plan.kinds if can_link(workspace, kind)])
         self.ties = asked_ties(workspace, plan.group_by)
 
     @cached_property
     def spanning(self) -> Table:
         """Enough links to connect every group."""
         tied = spanning_ties(self.workspace, self.ties, self.plan.locus_gap)
-        return self._stacked([*spanning_links(self.workspace, self.kinds), *tied])
+        sieves = self.ruling.sieves(self.kinds)
+        return self._stacked([*spanning_links(self.workspace, self.kinds, sieves=sieves), *tied])
 
     def between(self, part_of: Table, comparison: Comparison, from_earlier: bool = False, cut: bool = False) -> Table:
         """The links of each item of the later part to the earlier ones or, `from_earlier`, the other way round.
@@ -54,7 +58,9 @@ class Relations:
         if not (owners.count(self.engine) and others.count(self.engine)):
             return self._stacked([])
         across = Crossing(owners, others, scored_on_partner=from_earlier)
-        tables: list[tuple[Relation, Table]] = [(kind, links(self.workspace, across, kind)) for kind in self.kinds]
+        tables: list[tuple[Relation, Table]] = [
+            (kind, self.ruling.counting_links(self.workspace, across, kind)) for kind in self.kinds
+        ]
         tables += [(tie, self._tied(tie, across, cut)) for tie in self.ties]
         if any(kind.method in ("kmers", "alignments", "proteins") for kind in self.kinds):
             for side in (owners, others):  # a row per item, and nothing asks for this crossing again
@@ -70,7 +76,7 @@ class Relations:
         if kept.count(self.engine) in (0, len(self.items)):
             yield self.between
             return
-        remaining = Relations(self.workspace.given(items, self.items.only(self.engine, kept)), self.plan)
+        remaining = Relations(self.workspace.given(items, self.items.only(self.engine, kept)), self.plan, self.ruling)
         originals = remaining.items.table.select("original")
 
         def between(part_of: Table, comparison: Comparison, **how: Any) -> Table:

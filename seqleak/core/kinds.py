@@ -3,37 +3,51 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Method = Literal["hashes", "kmers", "intervals", "alignments", "proteins", "twins"]
+Method = Literal["hashes", "kmers", "intervals", "distances", "alignments", "proteins", "twins"]
 
 
 @dataclass(frozen=True)
 class Kind:
     name: str  # in every table, file and message
     method: Method  # how it is found; each method has one module in links/
-    option: str  # the word of --links that asks for it
+    option: str | None  # the word of --links that asks for it; None where --group-by does
     score: str = "score"  # the column of the method's matches that becomes the link's score
     criterion: str | None = None  # the field of Criteria that the score must reach
     reported_as: str | None = None  # the leak_reason of the items table, where that is not its name
     since: str = "v1.2.1"  # the first rule set that has it
     cuttable: bool = True  # false where all of a family is linked to each other, so that no cut can part it
     title: str = "Link"  # above an aligned pair
+    judged: bool = True  # from v3.0: whether its links count only if they tell the label
+    copies_from: float | None = None  # if set, only links with many relatives are judged, and only under this share
+    bands: tuple[float, ...] = ()  # the scores at which the strata of its judgement part
 
     @property
     def leak_reason(self) -> str:
         return self.reported_as or self.name
 
+    @property
+    def by_sequence(self) -> bool:
+        """Whether a search between sequences finds it."""
+        return self.method in ("kmers", "alignments", "proteins", "twins")
 
-EXACT = Kind("exact", "hashes", "exact", cuttable=False, title="Exact copy")
-NEAR = Kind("near", "kmers", "near", "containment", "near", title="Near copy")
-COORDS = Kind("coords", "intervals", "coords", reported_as="window", title="Overlapping coordinates")
+
+_IDENTITIES = (0.8, 0.85, 0.9, 0.95)
+EXACT = Kind("exact", "hashes", "exact", cuttable=False, title="Exact copy", judged=False)
+NEAR = Kind("near", "kmers", "near", "containment", "near", title="Near copy", copies_from=0.1)
+COORDS = Kind("coords", "intervals", "coords", reported_as="window", title="Overlapping coordinates", judged=False)
 WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear", title="Overlapping window")
 CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained", title="Contains a shorter item")
-HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Diverged relative")
-TRANSLATED = Kind("translated", "proteins", "translated", "identity", since="v3.0", title="Relative by protein")
-DISTANT = Kind("distant", "alignments", "distant", "identity", since="v3.0", title="Distant relative")
+HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Diverged relative", bands=_IDENTITIES[1:])
+TRANSLATED = Kind(
+    "translated", "proteins", "translated", "identity", since="v3.0", title="Relative by protein", bands=(0.6, 0.8)
+)
+DISTANT = Kind(
+    "distant", "alignments", "distant", "identity", since="v3.0", title="Distant relative", bands=_IDENTITIES
+)
 TWIN = Kind("twin", "twins", "twins", "identity", title="Shuffled or patched twin")
+NEIGHBOUR = Kind("neighbour", "distances", None, since="v3.0", title="Neighbouring interval", bands=(0.9,))
 
-KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TRANSLATED, DISTANT, TWIN)  # strongest first
+KINDS = (EXACT, NEAR, COORDS, WINDOW, CONTAINED, HOMOLOGY, TRANSLATED, DISTANT, TWIN, NEIGHBOUR)  # strongest first
 OVERLAP_KINDS = (NEAR, COORDS, WINDOW, CONTAINED)  # by shared k-mers or coordinates; the tables get all or none of them
 LOCUS_GAP = 10_000  # intervals nearer than this lie in one locus, unless --locus-gap says otherwise
 

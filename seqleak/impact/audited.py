@@ -14,6 +14,7 @@ from seqleak.inputs.cells import as_text
 from seqleak.report.schema import Report
 
 COLUMNS = ("item_id", "split", "row", "label", "leak", "leak_reason", "containment", "collinear", "identity", "homolog")
+_OPTIONAL = {"f_gc": pl.Float32, "smooth_pred": pl.String, "smooth_score": pl.Float32}
 
 
 def label_key(label: object) -> str:
@@ -45,8 +46,9 @@ class AuditedTest:
     def of(cls, report: Report, items: pl.LazyFrame) -> Self:
         if not set(COLUMNS) <= set(items.collect_schema().names()):
             raise InputError("The report's item table has no leak flags. Audit the task again with this version.")
-        gc = pl.col("f_gc") if "f_gc" in items.collect_schema() else pl.lit(None, pl.Float32)
-        frame = items.filter(pl.col("split") == "test").select(*COLUMNS, f_gc=gc).sort("row").collect()
+        present = items.collect_schema()
+        optional = {name: pl.col(name) if name in present else pl.lit(None, dtype) for name, dtype in _OPTIONAL.items()}
+        frame = items.filter(pl.col("split") == "test").select(*COLUMNS, **optional).sort("row").collect()
         task = report["task"]
         if len(frame) != (task["n"].get("test") or 0):
             raise InputError("The item table belongs to another report. Run the audit again.")
@@ -94,7 +96,17 @@ class AuditedTest:
     @cached_property
     def truth(self) -> np.ndarray:
         """Class numbers, indicators or measurements."""
-        labels = self.frame["label"]
+        return self._as_numbers(self.frame["label"])
+
+    def smooth_answers(self, as_scores: bool) -> np.ndarray | None:
+        """Those of the audit's smooth model, shaped like a model's. None if the audit has not kept any."""
+        if self.frame["smooth_pred"].null_count():
+            return None
+        if as_scores and not (score := self.frame["smooth_score"]).null_count():
+            return np.column_stack([1 - score, score])
+        return self._as_numbers(self.frame["smooth_pred"])
+
+    def _as_numbers(self, labels: pl.Series) -> np.ndarray:
         if self.kind == "regression":
             return labels.cast(pl.Float64).to_numpy()
         if self.kind == "classification":

@@ -20,6 +20,10 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.values - other.values, self.n)
 
+    def beyond(self, control: "Estimate") -> "Estimate":
+        """A gap, less the same gap of a control. One that always gives the same answer has no gap."""
+        return Estimate(self.values - np.nan_to_num(control.values), self.n)
+
     def as_json(self) -> dict[str, Any]:
         value, draws = float(self.values[0]), self.values[1:]
         defined = draws[~np.isnan(draws)]
@@ -33,6 +37,7 @@ class Estimate:
 class Subset:
     members: np.ndarray
     balance_by: np.ndarray | None = None  # class numbers: each class then weighs as much as in the whole test set
+    answers: np.ndarray | None = None  # to be scored in place of the model's: those of a control
 
 
 def estimate(
@@ -40,7 +45,9 @@ def estimate(
 ) -> dict[str, Estimate]:
     """Score each subset. Truth and answers have a column per target, and the metric is the mean over targets."""
     # Items with the same truth, answer and subsets are one cell of a multinomial draw, so row order plays no part.
-    described = np.column_stack([truth, answers, np.packbits([subset.members for subset in subsets.values()], 0).T])
+    controls = {id(subset.answers): subset.answers for subset in subsets.values() if subset.answers is not None}
+    members = np.packbits([subset.members for subset in subsets.values()], 0).T
+    described = np.column_stack([truth, answers, *controls.values(), members])
     _, firsts, counts = np.unique(described, axis=0, return_index=True, return_counts=True)
     scorers = {name: _subset_scorer(metric, truth, answers, subset, firsts) for name, subset in subsets.items()}
     values = {name: [score(counts[None].astype(float))] for name, score in scorers.items()}
@@ -57,6 +64,7 @@ def _subset_scorer(metric: str, truth: np.ndarray, answers: np.ndarray, subset: 
     cells = np.flatnonzero(subset.members[firsts])
     if not len(cells):
         return lambda weights: np.full(len(weights), np.nan)
+    answers = answers if subset.answers is None else subset.answers
     score = scorer(metric, truth[firsts[cells]], answers[firsts[cells]])
     if subset.balance_by is None:
         return lambda weights: score(weights[:, cells])

@@ -173,12 +173,19 @@ def _measure(metric: str, answers: Answers, test: AuditedTest, settings: Setting
     if test.kind == "classification" and np.isin(classes, classes[clean]).all():
         subsets["balanced"] = Subset(clean, balance_by=classes)
 
+    if (smooth := test.smooth_answers(as_scores=metric == "auroc")) is not None:
+        smooth = _by_target(smooth, test, metric)
+        subsets |= {f"smooth {name}": Subset(members[name], answers=smooth) for name in ("all", "clean")}
+
     truth, given = (_by_target(values, test, metric) for values in (test.truth, answers.values))
     scores = estimate(metric, truth, given, subsets, settings.n_boot, settings.seed)
     undefined = Estimate(np.array([np.nan]), 0)
+    inflation = scores["all"] - scores["clean"]
+    adjusted = None if smooth is None else inflation.beyond(scores["smooth all"] - scores["smooth clean"]).as_json()
     return {
         **{part: scores[part].as_json() for part in ("all", "leaked", "clean")},
-        "inflation": (scores["all"] - scores["clean"]).as_json(),
+        "inflation_adjusted": adjusted,
+        "inflation": inflation.as_json(),
         "inflation_balanced": (scores["all"] - scores.get("balanced", undefined)).as_json(),
         "bands": [{"low": low, "high": high, **_detail(scores[str((low, high))])} for low, high in BANDS],
         "by_reason": {reason: _detail(scores[reason]) for reason in REASONS if scores[reason].n},

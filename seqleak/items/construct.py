@@ -1,9 +1,13 @@
 """Whether a task is a library of variants, such as a mutational scan."""
 
+from dataclasses import replace
+
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from seqleak.core.causes import ONE_CONSTRUCT
+from seqleak.core.findings import PASS, Finding
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.sample import rule_sample
 
@@ -29,3 +33,7 @@ def is_one_construct(workspace: Workspace) -> bool:
     centres = sequences[:: -(-len(spans) // CENTRES)]
     alike = cdist(centres, sequences, scorer=Levenshtein.normalized_similarity, score_cutoff=IDENTITY) > 0
     return bool(alike.sum(axis=1).max(initial=0) >= NEARLY_ALL * len(spans))
+
+
+def explained_by_construct(workspace: Workspace, finding: Finding) -> Finding:
+    return replace(finding, cause=ONE_CONSTRUCT) if finding.status != PASS and is_one_construct(workspace) else finding

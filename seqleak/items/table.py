@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.core.findings import Skip
-from seqleak.core.settings import SPLITS, TEST, TRAIN
+from seqleak.core.settings import DEV, SPLITS, TEST, TRAIN
 from seqleak.engine.engine import Engine
 from seqleak.engine.selection import Selection
 from seqleak.engine.store import Spans, Store
@@ -47,6 +47,7 @@ class Items:
     width: int  # sequences per item
     labels: LabelScheme
     tally: pl.DataFrame  # the count of each split, code and known
+    dev_as_test: bool = False  # whether the dev items have the number of test, for lack of test items
 
     @classmethod
     def of(cls, engine: Engine, parts: list[InputPart], width: int, labels: LabelScheme) -> "Items":
@@ -66,6 +67,15 @@ class Items:
 
     def where(self, condition: pl.Expr) -> Selection:
         return Selection.where(self.table, condition)
+
+    @property
+    def split_names(self) -> tuple[str, ...]:
+        """By number, as users know them."""
+        return tuple(SPLITS[number] for number in (TRAIN, TEST, DEV)) if self.dev_as_test else SPLITS
+
+    @property
+    def split_name(self) -> pl.Expr:
+        return pl.col("split").replace_strict(dict(enumerate(self.split_names)), return_dtype=pl.String)
 
     @property
     def test_only(self) -> bool:
@@ -97,7 +107,7 @@ class Items:
     def describe(self, numbers: np.ndarray | pl.Series) -> pl.DataFrame:
         """How users know some items: item_id, split, label and row."""
         rows = self.table.select("id", "number", "split", "label", "row").take(numbers)
-        return rows.select(ITEM_ID, SPLIT_NAME, "label", "row")
+        return rows.select(ITEM_ID, self.split_name, "label", "row")
 
     def only(self, engine: Engine, kept: Selection) -> "Items":
         """Some of the items, numbered anew. `original` is the number that each has here."""
@@ -131,6 +141,16 @@ def items(workspace: Workspace) -> Items:
         lambda: (rows.with_columns(pl.col("split").fill_null(TRAIN)) for rows in written.frames()), workspace.task
     )
     return Items.of(workspace.engine, parts, len(workspace.task.elements), labels)
+
+
+def with_dev_as_test(workspace: Workspace) -> Workspace:
+    """The same, unless the task has dev items and no test items: from v3.0 it is then audited on dev."""
+    engine, task_items = workspace.engine, items(workspace)
+    if task_items.count(split=TEST) or not task_items.count(split=DEV) or not workspace.settings.since("v3.0"):
+        return workspace
+    split = engine.select(task_items.table, split=pl.col("split").replace(DEV, TEST))
+    rows = task_items.table.select(*(name for name in task_items.table.columns if name != "split")).beside(split)
+    return workspace.given(items, replace(task_items, table=rows, tally=_tally(engine, rows), dev_as_test=True))
 
 
 def sequence_items(workspace: Workspace) -> Items:

@@ -120,11 +120,11 @@ def item_translations(workspace: Workspace, across: Crossing) -> Table:
 
 
 def _with_extent(across: Crossing, hits: Table) -> Table:
-    """Starts and ends under the names that they have in a link."""
+    """Starts and ends also under the names that they have in a link."""
     own, other = ("target", "query") if across.scored_on_partner else ("query", "target")
     extent = {"start": f"{own}_start", "end": f"{own}_end"}
     extent |= {"partner_start": f"{other}_start", "partner_end": f"{other}_end"}
-    return hits.select(*(name for name in hits.columns if name not in extent.values()), **extent)
+    return hits.select(*hits.columns, **extent)
 
 
 def _between_items(workspace: Workspace, across: Crossing, owners: Selection, matches: Table) -> Table:

@@ -51,6 +51,13 @@ def overlapping(
     return engine.query("rechosen_links", {"partners": partners}, links=confirmed)
 
 
+def nearest(workspace: Workspace, owners: Selection, others: Selection, gap: int) -> Table:
+    """The links of the owners that overlap none of the others, but lie within the gap of one."""
+    ordered = ordered_intervals(workspace)
+    sides = {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
+    return workspace.engine.query("nearest_intervals", {"gap": gap}, **sides)
+
+
 @table
 def loci(workspace: Workspace, gap: int) -> Table:
     """Per item with coordinates: `item`, `locus`, and the `previous` item of that locus, null for its first."""

@@ -1,7 +1,8 @@
 """Links among all items, whatever their split: enough of them to connect each group."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 
+import numpy as np
 import polars as pl
 
 from seqleak.core.kinds import KINDS, Kind
@@ -15,16 +16,19 @@ from seqleak.links.intervals import loci, overlapping
 from seqleak.links.table import can_link, is_linked, level
 from seqleak.links.ties import LOCUS, Tie
 from seqleak.links.twins import linking_kinds, twin_items
-from seqleak.search.spanning import spanning_homologs, spanning_matches, spanning_translated
+from seqleak.search.spanning import Keep, spanning_homologs, spanning_matches, spanning_translated
+
+Sieve = Callable[[pl.DataFrame], np.ndarray]  # per linked pair of a kind: whether it counts
+Sieves = Mapping[Kind, Sieve]
 
 
 def spanning_links(
-    workspace: Workspace, kinds: Collection[Kind], known: Table | None = None
+    workspace: Workspace, kinds: Collection[Kind], known: Table | None = None, sieves: Sieves | None = None
 ) -> list[tuple[Kind, Table]]:
     """Tables with `item` and `partner`, each with its kind. `known` has a `group` per sequence, to start from."""
     engine, task_items = workspace.engine, items(workspace)
     kinds = [kind for kind in KINDS if kind in kinds and can_link(workspace, kind)]
-    everything, tables = Selection(len(task_items)), []
+    everything, tables, sieves = Selection(len(task_items)), [], sieves or {}
     for kind in kinds:
         if kind.method == "hashes":
             keys = task_items.where(pl.col("comparable")).rows(
@@ -34,9 +38,10 @@ def spanning_links(
         elif kind.method == "intervals":
             tables.append((kind, overlapping(workspace, everything, everything, earlier_only=True)))
         elif kind.method == "twins":
-            tables += [(kind, twin_items(workspace, name)) for name in linking_kinds(workspace)]
+            keep = _keeping({kind: pl.lit(True)}, sieves)
+            tables += [(kind, engine.transform(keep, twin_items(workspace, name))) for name in linking_kinds(workspace)]
     if by_sequence := [kind for kind in kinds if kind.method in ("kmers", "alignments", "proteins")]:
-        tables += _by_sequence(workspace, by_sequence, known)
+        tables += _by_sequence(workspace, by_sequence, known, sieves)
     return tables
 
 
@@ -62,7 +67,9 @@ def ties(workspace: Workspace, owners: Table, others: Table) -> Table:
     return workspace.engine.query("ties", {"least": 2 if owners is others else 1}, owners=owners, others=others)
 
 
-def _by_sequence(workspace: Workspace, kinds: list[Kind], known: Table | None) -> list[tuple[Kind, Table]]:
+def _by_sequence(
+    workspace: Workspace, kinds: list[Kind], known: Table | None, sieves: Sieves
+) -> list[tuple[Kind, Table]]:
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     carriers = occurrences(workspace, Selection(len(items(workspace)))).select("item", "rank", value="sequence")
     members = carriers
@@ -71,7 +78,9 @@ def _by_sequence(workspace: Workspace, kinds: list[Kind], known: Table | None) -
     tables, pairs = [(kinds[0], ties(workspace, members, members))], []
     if by_kmers := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "kmers"}:
         least = min(level(workspace, kind) for kind in by_kmers)
-        matches, groups = spanning_matches(workspace, pl.any_horizontal(by_kmers.values()), least, start=known)
+        matches, groups = spanning_matches(
+            workspace, pl.any_horizontal(by_kmers.values()), least, start=known, keep=_keeping(by_kmers, sieves)
+        )
         stronger = pl.lit(False)
         for kind, linked in by_kmers.items():
             pairs.append((kind, engine.select(matches, "query", "target", where=linked & ~stronger)))
@@ -79,12 +88,26 @@ def _by_sequence(workspace: Workspace, kinds: list[Kind], known: Table | None) -
     else:
         groups = known or single_groups(engine, distinct.table)
     if aligned := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "alignments"}:
-        alignments = spanning_homologs(workspace, groups, aligned)
+        alignments = spanning_homologs(workspace, groups, aligned, _keeping(aligned, sieves))
         pairs += [(kind, engine.select(alignments, "query", "target", where=own)) for kind, own in aligned.items()]
-    pairs += [(kind, spanning_translated(workspace, groups)) for kind in kinds if kind.method == "proteins"]
+    for kind in (kind for kind in kinds if kind.method == "proteins"):
+        pairs.append((kind, spanning_translated(workspace, groups, _keeping({kind: pl.lit(True)}, sieves))))
     for kind, found in pairs:
         tables.append(
             (kind, engine.query("representative_pairs", pairs=found.select("query", "target"), carriers=carriers))
         )
     carriers.discard()
     return tables
+
+
+def _keeping(linked: Mapping[Kind, pl.Expr], sieves: Sieves) -> Keep:
+    """The pairs that make a link which counts, of any of these kinds."""
+
+    def keep(pairs: pl.DataFrame) -> pl.DataFrame:
+        kept = np.zeros(len(pairs), bool)
+        for kind, is_of_kind in linked.items():
+            undecided = np.flatnonzero(pairs.with_columns(own=is_of_kind)["own"].to_numpy() & ~kept)
+            kept[undecided] = sieves[kind](pairs[undecided]) if kind in sieves else True
+        return pairs.filter(kept)
+
+    return keep if linked.keys() & sieves.keys() else pl.DataFrame

@@ -108,6 +108,26 @@ class BestRule(Score):
     all: dict[str, float | None]  # the score of every rule, by name
 
 
+class OverlapWorth(Estimate):
+    """The test score that the partners' labels add to the smooth model's."""
+
+    metric: str
+    smooth: float  # that model's own score
+    n: int  # test items that it was measured on
+    n_linked: int  # those of them with a link that counts
+
+
+class Agreement(TypedDict):
+    """Per bin of test items, from the least similar to their partners: how well the two labels agree."""
+
+    x_label: str
+    y_label: str
+    names: list[str]
+    n: list[int]
+    observed: list[float]
+    expected: list[float]  # by the smooth model
+
+
 class CauseEntry(TypedDict):
     id: str  # of core/causes.py
     title: str
@@ -176,6 +196,8 @@ class Report(TypedDict):
     checks: dict[str, CheckEntry]
     lookup_baseline: LookupBaseline | None
     best_rule: BestRule | None
+    overlap_worth: NotRequired[OverlapWorth | None]
+    agreement: NotRequired[Agreement | None]
     verdict: Verdict
     similarity: Histogram | None
     pairs: list[Pair]

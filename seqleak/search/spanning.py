@@ -26,12 +26,18 @@ KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
 UNSEEN_SAMPLES = 4  # shared k-mers that should have given this many samples give none once in 50
 GIANT = 1000  # sequences; the largest group, if it has more, leaves further searching to those outside it
+Keep = Callable[[pl.DataFrame], pl.DataFrame]  # those of some linked pairs that join groups; it may run on a worker
 _UPWARD = pl.col("query") < pl.col("target")
 _PAIR = pl.min_horizontal("query", "target").cast(pl.Int64) * 2**32 + pl.max_horizontal("query", "target")  # either way
 
 
 def spanning_matches(
-    workspace: Workspace, linked: pl.Expr, min_cover: float, known: Iterable[Table] = (), start: Table | None = None
+    workspace: Workspace,
+    linked: pl.Expr,
+    min_cover: float,
+    known: Iterable[Table] = (),
+    start: Table | None = None,
+    keep: Keep = pl.DataFrame,
 ) -> tuple[Table, Table]:
     """The matches of pairs that are `linked`, and the `group` that those put each sequence in.
 
@@ -55,12 +61,13 @@ def spanning_matches(
             merge_groups(engine, start or single_groups(engine, distinct.table), _edges(given)),
             lambda search: kmer_candidates(workspace, search, KEEP, min_cover),
             partial(_linked_matches, Matcher.of(workspace), linked),
+            keep,
             symmetric=True,
             rounds=1 if aligned_next else ROUNDS,
         )
         for supplement in supplements(workspace, near=not start, windows="collinear" in linked.meta.root_names()):
             confirm = partial(_linked_among, supplement.confirm(), linked)
-            more, groups = _connect(workspace, groups, supplement.propose, confirm)
+            more, groups = _connect(workspace, groups, supplement.propose, confirm, keep)
             matches += more
     return Table.concat([given, *matches]), groups
 
@@ -87,33 +94,36 @@ def _is_among(pairs: pl.DataFrame) -> pl.Expr:
     return _PAIR.is_in(pairs.select(_PAIR).to_series().implode())
 
 
-def spanning_homologs(workspace: Workspace, groups: Table, kinds: Collection[Kind]) -> Table:
+def spanning_homologs(workspace: Workspace, groups: Table, kinds: Collection[Kind], keep: Keep = pl.DataFrame) -> Table:
     """The alignments of pairs that join the given groups by a link of those kinds."""
     linked = pl.col("homolog").is_in([kind is HOMOLOGY for kind in kinds])
     engine = workspace.engine
     if workspace.settings.aligner != "builtin":
         found = outside_alignments(workspace, Search(Selection(len(groups)), Selection(len(groups))))
-        return engine.select(found, *found.columns, where=linked)
+        return engine.transform(lambda pairs: keep(pairs.filter(linked)), found)
     with workspace.step("homolog families"):
-        aligning = aligner(workspace).for_families(whatever_kind={HOMOLOGY, DISTANT} <= set(kinds))
+        aligning = aligner(workspace).for_families(
+            whatever_kind={HOMOLOGY, DISTANT} <= set(kinds) and keep is pl.DataFrame
+        )
         hits, _ = _connect(
             workspace,
             groups,
             lambda search: homolog_candidates(workspace, replace(search, most_partners=KEEP), KEEP, either_way=True),
             lambda pairs: aligning.align(pairs).filter(linked),
+            keep,
             upward=True,
             rows=BATCH_PAIRS,
         )
     return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
 
 
-def spanning_translated(workspace: Workspace, groups: Table) -> Table:
+def spanning_translated(workspace: Workspace, groups: Table, keep: Keep = pl.DataFrame) -> Table:
     """The alignments of proteins, of pairs that join the given groups."""
     found = [workspace.engine.write(TRANSLATED_COLUMNS.to_frame())]
     with workspace.step("protein families"):
         for seed in protein_plan(workspace).seeds:
             propose = partial(frame_candidates, workspace, seed, keep=KEEP)
-            hits, groups = _connect(workspace, groups, propose, frame_aligner(workspace).align, upward=True)
+            hits, groups = _connect(workspace, groups, propose, frame_aligner(workspace).align, keep, upward=True)
             found += hits
     return Table.concat(found)
 
@@ -123,6 +133,7 @@ def _connect(
     groups: Table,
     propose: Callable[[Search], Table | None],
     confirm: Callable[[pl.DataFrame], pl.DataFrame],
+    keep: Keep,
     symmetric: bool = False,
     upward: bool = False,
     rows: int | None = None,
@@ -150,7 +161,7 @@ def _connect(
             for side in (_UPWARD, ~_UPWARD):
                 turn = side & pl.col("choice").is_between(above + 1, deepest)
                 if pairs := engine.transform(partial(_between_groups, groups, turn), waiting):
-                    confirmed.append(engine.transform(confirm, pairs, rows))
+                    confirmed.append(engine.transform(lambda some: keep(confirm(some)), pairs, rows))
                     groups = merge_groups(engine, groups, _edges(confirmed[-1]))
                     pairs.discard()
         queries = _unfinished(workspace, candidates, groups)

@@ -6,7 +6,7 @@ from helpers import clean_rows, mutate, other_strand, partition, random_dna, tas
 
 import seqleak
 from seqleak.core.kinds import KINDS
-from seqleak.links.families import item_families
+from seqleak.harm.families import item_families
 
 needs_blast = pytest.mark.skipif(not shutil.which("blastn"), reason="needs blastn")
 

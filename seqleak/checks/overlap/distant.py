@@ -4,20 +4,22 @@ The share of test items with a local alignment to a sequence of train or dev, on
 about 1e-4 or less but misses the identity (`homolog_id`) or the cover (`homolog_cov`) of a homolog. An item counts
 whatever other links it has. Adapters and simple repeats earn no score, and a stretch of uneven composition earns less.
 
+These links are judged: they pass when the partners' labels say no more than composition does.
+
 Why it matters: a shared core in long windows, a transposon or the conserved part of an RNA family is enough to
 recognise an item by. Where such relatives share their label, a model scores by remembering them.
 
-What to do: see in the evidence how often the labels agree. Keep each family in one split with
-`seqleak clean --mode resplit`, or report scores on the unrelated items with `seqleak impact`.
+What to do: keep each family in one split with `seqleak clean --mode resplit`, or report scores on the unrelated items
+with `seqleak impact`.
 """
 
-from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._judged import kind_finding
+from seqleak.checks._links import held_out
 from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.kinds import DISTANT
 from seqleak.core.thresholds import OWN_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.links.table import links
 
 SINCE = DISTANT.since
 FINDS = "distant relatives"
@@ -31,10 +33,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     if workspace.settings.aligner == "off":
         raise Skip("The search is turned off by --homology off.")
     across = held_out(workspace)
-    return link_finding(
+    return kind_finding(
         workspace,
         levels,
-        links(workspace, across, DISTANT),
+        across,
+        DISTANT,
         comparable(workspace, across.aligned or across.owners),
         statistic="share of test items with a distant relative in train or dev",
         reason="align significantly to a sequence in train or dev that is not their homolog",

@@ -11,7 +11,8 @@ What to do: drop the copies with `seqleak clean`, or report scores without them 
 
 import polars as pl
 
-from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._judged import kind_finding
+from seqleak.checks._links import held_out
 from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.kinds import EXACT
@@ -29,10 +30,11 @@ LEAK = EXACT
 def run(workspace: Workspace, levels: Levels) -> Finding:
     across = held_out(workspace)
     copies = links(workspace, across, EXACT)
-    return link_finding(
+    return kind_finding(
         workspace,
         levels,
-        copies,
+        across,
+        EXACT,
         comparable(workspace, across.owners),
         statistic="share of test items with an exact copy in train or dev",
         reason="have an exact copy in train or dev",

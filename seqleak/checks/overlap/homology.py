@@ -8,6 +8,8 @@ also gives the share at `near_id` over `near_cov`.
 The built-in search covers every test item. BLASTN and MMseqs2 are given `--homology-max-test` of them; for the
 rest, `homolog` is null in the items table.
 
+From v3.0 these links are judged: they pass when the partners' labels say no more than composition does.
+
 Why it matters: gene families, repeats and orthologues usually share their label, and at a tenth of their bases changed
 they have hardly a 21-mer in common. A model can score by recognising the family.
 
@@ -17,7 +19,8 @@ with `seqleak impact`.
 
 import polars as pl
 
-from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._judged import kind_finding
+from seqleak.checks._links import held_out
 from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels, Skip
 from seqleak.core.kinds import HOMOLOGY
@@ -25,7 +28,6 @@ from seqleak.core.thresholds import LINK_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import count_distinct, population
 from seqleak.links.crossings import item_alignments
-from seqleak.links.table import links
 
 SINCE = "v1.2.1"
 FINDS = "homologs"
@@ -53,10 +55,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     nearly_identical = count_distinct(
         workspace, workspace.engine.select(item_alignments(workspace, across), "item", where=close), "item"
     )
-    return link_finding(
+    return kind_finding(
         workspace,
         levels,
-        links(workspace, across, HOMOLOGY),
+        across,
+        HOMOLOGY,
         among,
         statistic="share of test items with a homologous hit in train or dev",
         reason=f"align to a sequence in train or dev at {levels['homolog_id']:g}% identity or more",

@@ -3,26 +3,37 @@
 The absolute test MCC of the lookup that `baseline.lookup` describes, or its Pearson r for regression. Items without a
 partner all get one class, the one that gives the largest score. In a multi-label task the worst label counts.
 
-Why it matters: this is what the overlap is worth. Even short shared stretches are a leak when they carry the label, and
+From v3.0 only what composition does not explain counts. The statistic is then the absolute correlation, over all test
+items, between the error that the smooth model makes on an item and the one that it makes on the item's partner.
+
+Why it matters: even short shared stretches are a leak when they carry the label, and
 a partner with the opposite label gives as much away as one with the same.
 
 What to do: run `seqleak clean`, with a lower `--overlap-threshold` if the partners share little. Report the lookup
 beside every model.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from seqleak.checks._associations import association_finding, by_class, class_memberships
 from seqleak.checks._links import held_out
-from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.causes import OPPOSITES
+from seqleak.core.findings import PASS, Finding, Levels, Skip, grade
 from seqleak.core.kinds import OVERLAP_KINDS
-from seqleak.core.thresholds import MCC
+from seqleak.core.thresholds import CORRELATION, MCC
 from seqleak.engine.workspace import Workspace
+from seqleak.harm.evidence import ends, labelled_pairs, sampled_owners
+from seqleak.harm.smooth import smooth_model
+from seqleak.items.construct import explained_by_construct
 from seqleak.items.sample import rule_sample
 from seqleak.links.lookup import lookup
 from seqleak.rules.lookup import sampled_lookup
 from seqleak.rules.scoring import default_answer
+from seqleak.stats.chance import ALPHA, normal_p
+from seqleak.stats.intervals import Z, absolute
 from seqleak.stats.scores import mcc
 
 SINCE = "v2.0"
@@ -86,3 +97,31 @@ def _with_best_default(truth: np.ndarray, answer: np.ndarray, covered: np.ndarra
     covariance = correct * n - given @ true - rest * true
     spread = n**2 - given @ given - 2 * rest * given - rest**2
     return np.where(covered, answer, np.argmax(np.abs(covariance) / np.sqrt(np.maximum(spread, 1))))
+
+
+def run_on_residuals(workspace: Workspace, levels: Levels) -> Finding:
+    across = held_out(workspace, sequences=not workspace.task.has_coords)
+    scored = sampled_owners(workspace, across).filter("known")
+    if not len(scored) or not (model := smooth_model(workspace)):
+        raise Skip("The test items have no labels.")
+    pairs = labelled_pairs(workspace, across, lookup(workspace, across).answers)
+    seen, root = model.residual_pairs(*ends(pairs)).correlation(), (len(pairs) / len(scored)) ** 0.5
+    signed = float(np.clip(seen.value, -1, 1)) * root
+    reach = Z * seen.error * root if len(pairs) else 0.0
+    value, interval = absolute(round(signed, 6), (round(max(signed - reach, -1), 6), round(min(signed + reach, 1), 6)))
+    status = grade(value, levels)
+    reason = (
+        f"{len(pairs):,} of {len(scored):,} test items can copy the label of a partner in train or dev "
+        f"(r {signed:.2f} beyond what composition explains)."
+    )
+    if status != PASS and 2 * normal_p(abs(seen.z)) >= ALPHA:
+        status, reason = PASS, f"{reason} That passes, because chance could explain it among {len(scored):,} items."
+    sample = rule_sample(workspace)
+    covered = by_class(sample.labels, sampled_lookup(workspace, across).covered, sample.test & sample.labels.known)
+    statistic = "absolute correlation of the smooth model's errors on test items and their partners"
+    evidence = {"signed": round(signed, 6), "n_with_partner": len(pairs), "by_class": covered}
+    finding = Finding(status, reason, statistic, value, interval, len(scored), evidence)
+    return explained_by_construct(workspace, replace(finding, cause=OPPOSITES if signed < 0 else None))
+
+
+REVISIONS = {"v3.0": {"measure": run_on_residuals, "unit": CORRELATION}}

@@ -8,6 +8,9 @@ sequence that differs from it in under 5% of all their bases is a near copy too.
 Items too short for a 21-mer are compared by a smaller k. When half of the test items (`not_assessable_warn`) cannot be
 compared at all, the check warns. The evidence counts the items with less than `min_informative` of their k-mers left.
 
+From v3.0, while the share is under the fail level, near copies with many relatives, such as young transposons, are
+judged as weaker links are. All others count by their share.
+
 With `--min-edits N`, a near copy is a sequence that is fewer than N substitutions, insertions and deletions away.
 
 Why it matters: a few changed bases do not make a new example. Alleles, paralogues and re-cut windows are answered from
@@ -19,7 +22,8 @@ split.
 
 from dataclasses import replace
 
-from seqleak.checks._links import count_lacking, held_out, link_finding
+from seqleak.checks._judged import kind_finding
+from seqleak.checks._links import count_lacking, held_out
 from seqleak.checks._shares import comparable, percent
 from seqleak.core.findings import WARN, Finding, Levels, worst
 from seqleak.core.kinds import NEAR, OVERLAP_KINDS
@@ -27,7 +31,6 @@ from seqleak.core.thresholds import LINK_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import population
 from seqleak.items.sequences import KMERS, LENGTH
-from seqleak.links.table import links
 from seqleak.search.plan import kmer_plan
 
 SINCE = "v1.2.1"
@@ -52,10 +55,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     reason = f"share at least {levels['near']:.0%} of their k-mers with one sequence in train or dev"
     if edits := workspace.settings.min_edits:
         reason, unassessed = f"are fewer than {edits} edits from a sequence in train or dev", 0
-    finding = link_finding(
+    finding = kind_finding(
         workspace,
         levels,
-        links(workspace, across, NEAR),
+        across,
+        NEAR,
         among,
         statistic="share of test items with a near copy in train or dev",
         reason=reason,

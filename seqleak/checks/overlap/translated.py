@@ -7,6 +7,8 @@ dev: under BLOSUM62 with an E-value of about 1e-4 or less, at 45% amino-acid ide
 `--translate auto` searches the items with an open frame of 100 codons, when the task has more of those than chance
 gives. `--translate on` searches those with one of 30 codons, in any task. The evidence says how many were `searched`.
 
+These links are judged: they pass when the partners' labels say no more than composition does.
+
 Why it matters: orthologues and recoded genes share their protein, and as a rule their label, while their bases may not
 have a word in common. A model that has learnt the genetic code can score by recognising the protein.
 
@@ -14,13 +16,13 @@ What to do: keep each family in one split with `seqleak clean --mode resplit`, o
 with `seqleak impact`.
 """
 
-from seqleak.checks._links import held_out, link_finding
+from seqleak.checks._judged import kind_finding
+from seqleak.checks._links import held_out
 from seqleak.checks._shares import comparable
 from seqleak.core.findings import NEEDLESS, SKIP, Finding, Levels, Skip
 from seqleak.core.kinds import TRANSLATED
 from seqleak.core.thresholds import LINK_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
-from seqleak.links.table import links
 from seqleak.search.coding import coding_items, turned_off, why_not_translated
 
 SINCE = "v3.0"
@@ -39,10 +41,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         return Finding(SKIP, reason, evidence={NEEDLESS: True})
     if not (searched := (across.owners & coding_items(workspace)).count(workspace.engine)):
         return Finding(SKIP, "No test item has an open frame that is long enough.", evidence={NEEDLESS: True})
-    return link_finding(
+    return kind_finding(
         workspace,
         levels,
-        links(workspace, across, TRANSLATED),
+        across,
+        TRANSLATED,
         comparable(workspace, across.owners),
         statistic="share of test items with a relative by protein in train or dev",
         reason=f"align as protein to a sequence in train or dev at {levels['protein_id']:g}% identity or more",

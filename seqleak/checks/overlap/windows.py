@@ -10,6 +10,9 @@ more. A large task asks for more, so that chance links stay rare. The evidence g
 length for shared bases that do not reach the ends (`short_run`), and the share of test items that chance would link
 (`expected_by_chance`) if bases were drawn independently. Items from a genome's repeats are linked more often.
 
+Shared coordinates count by their share. From v3.0 the other links are judged: they pass when the partners' labels say
+no more than composition does.
+
 Why it matters: windows tiled over a region and then split at random show the model most of the test set, shifted by a
 few bases and usually with the same label.
 
@@ -17,7 +20,8 @@ What to do: split by locus or chromosome, with `seqleak clean --mode resplit`. A
 form long chains.
 """
 
-from seqleak.checks._links import count_lacking, held_out, link_finding
+from seqleak.checks._judged import kind_finding
+from seqleak.checks._links import count_lacking, held_out
 from seqleak.checks._shares import comparable
 from seqleak.core.findings import Finding, Levels
 from seqleak.core.kinds import COORDS, OVERLAP_KINDS, WINDOW
@@ -26,7 +30,6 @@ from seqleak.engine.workspace import Workspace
 from seqleak.items.counts import population
 from seqleak.items.sequences import distinct_sequences
 from seqleak.links.crossings import Crossing, carried_by
-from seqleak.links.table import links
 from seqleak.search.tiles import IS_TILE, tile_plan
 
 SINCE = "v1.2.1"
@@ -48,10 +51,11 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         )
         if evidence := _short_items(workspace, across):
             reason += f", or are short and overlap one by {evidence['short_overlap']} bases or more"
-    return link_finding(
+    return kind_finding(
         workspace,
         levels,
-        links(workspace, across, COORDS if by_coordinates else WINDOW),
+        across,
+        COORDS if by_coordinates else WINDOW,
         across.owners if by_coordinates else comparable(workspace, across.owners),
         statistic="share of test items that overlap a window in train or dev",
         reason=reason,

@@ -1,0 +1,117 @@
+"""The finding of a check on links, graded from v3.0 by whether they tell the label."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from seqleak.checks import linked_kinds, rule_set, selected_checks
+from seqleak.checks._links import link_examples, link_finding
+from seqleak.checks._shares import percent
+from seqleak.core.causes import OPPOSITES
+from seqleak.core.findings import FAIL, HARMFUL, HARMLESS, PASS, UNKNOWN, WARN, Finding, Levels, grade, worst
+from seqleak.core.kinds import Kind
+from seqleak.core.settings import Settings
+from seqleak.engine.selection import Selection
+from seqleak.engine.tables import Table
+from seqleak.engine.workspace import Workspace
+from seqleak.harm.counting import judged_links
+from seqleak.harm.judgement import GRAVE_WORTH, judge
+from seqleak.harm.strata import describe
+from seqleak.harm.worth import Worth, worth
+from seqleak.items.construct import explained_by_construct
+from seqleak.items.table import items
+from seqleak.links.crossings import Crossing
+from seqleak.rules.scoring import task_metric
+
+
+def examined_kinds(settings: Settings) -> tuple[Kind, ...]:
+    return linked_kinds(check for name, check in rule_set(settings.rules).items() if name in selected_checks(settings))
+
+
+def kind_finding(
+    workspace: Workspace,
+    levels: Levels,
+    across: Crossing,
+    kind: Kind,
+    among: Selection,
+    *,
+    without: Table | None = None,
+    **wording: Any,
+) -> Finding:
+    """For the links of one kind, of the items that have none of the links `without`. See link_finding for the rest."""
+    found = judged_links(workspace, across, kind)
+    found = found if without is None else workspace.engine.query("unlinked", links=found, stronger=without)
+    finding = link_finding(workspace, levels, found, among, **wording)
+    if not workspace.settings.since("v3.0"):
+        return finding
+    judgement = judge(workspace, kind)
+    strata = [
+        describe(kind, stratum)
+        | {"judgement": judgement.strata[stratum], "pairs": seen.pairs}
+        | {"correlation": round(seen.value, 4), "z": round(seen.z, 2)}
+        for stratum, seen in judgement.evidence.items()
+    ]
+    finding = replace(finding, evidence=finding.evidence | ({"strata": strata} if kind.judged else {}))
+    by_share = not judgement.strata or (kind.copies_from is not None and grade(finding.value or 0, levels) == FAIL)
+    return judged_finding(workspace, levels, finding, across, found, kind, by_share)
+
+
+def judged_finding(
+    workspace: Workspace,
+    levels: Levels,
+    finding: Finding,
+    across: Crossing,
+    found: Table,
+    kind: Kind | None = None,
+    by_share: bool = False,
+) -> Finding:
+    """`finding` is graded by the share of the links `found`, which have a row per item and its `judgement`."""
+    tally = dict(workspace.engine.count(found, "judgement").rows()) if found and not by_share else {}
+    if not tally and finding.status == PASS:
+        return replace(finding, evidence=finding.evidence | ({} if by_share else {"judgement": UNKNOWN}))
+    measured = worth(workspace, across, examined_kinds(workspace.settings))
+    own = measured.value(kind=kind) if measured else None
+    evidence: dict[str, Any] = {"worth": own}
+    if tally:
+        harmless, n = tally.get(HARMLESS, 0), finding.n or 1
+        status = grade((len(found) - harmless) / n, levels)
+        if HARMFUL in tally:
+            judgement, status = HARMFUL, worst(status, FAIL if (own or 0) >= GRAVE_WORTH else WARN)
+        else:
+            judgement = HARMLESS if harmless and (status == PASS or UNKNOWN not in tally) else UNKNOWN
+        evidence |= {"judgement": judgement, "harmless": harmless, "counting": (len(found) - harmless) / n}
+        finding = replace(finding, status=status, reason=f"{finding.reason} {_why(workspace, tally, n, own)}".strip())
+        if 0 < harmless < len(found):
+            counting = workspace.engine.select(found, *found.columns, where=pl.col("counts"))
+            finding = replace(finding, examples=link_examples(workspace, counting))
+    return with_cause(workspace, replace(finding, evidence=finding.evidence | evidence), measured, kind)
+
+
+def with_cause(workspace: Workspace, finding: Finding, measured: Worth | None, kind: Kind | None = None) -> Finding:
+    """Links that run the other way from the rest are a flaw of their own, so they get only their own worth."""
+    if finding.status == PASS or not measured:
+        return explained_by_construct(workspace, finding)
+    opposed = measured.is_opposed(kind)
+    value = measured.value(task_metric(workspace), None if opposed == measured.is_opposed() else kind)
+    return explained_by_construct(workspace, replace(finding, worth=value, cause=OPPOSITES if opposed else None))
+
+
+def _why(workspace: Workspace, tally: Mapping[str | None, int], n: int, own_worth: float | None) -> str:
+    harmless, linked = tally.get(HARMLESS, 0), sum(tally.values())
+    if harmless == linked:
+        return "These links are harmless: the partners' labels say no more than composition does."
+    sentences = []
+    if HARMFUL in tally:
+        gain = "" if own_worth is None else f", which adds {own_worth:.2f} to a model's score"
+        sentences.append(f"The partners' labels say more than composition does{gain}.")
+    elif UNKNOWN in tally and not harmless:
+        lack = "too little evidence" if items(workspace).count(known=True) else "no label"
+        sentences.append(f"There is {lack} to judge them by, so their share decides.")
+    if harmless:
+        counting = linked - harmless
+        sentences.append(
+            f"For {harmless:,} of them the link is harmless, and {counting:,} ({percent(counting / n)}) count."
+        )
+    return " ".join(sentences)

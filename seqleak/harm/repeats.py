@@ -1,0 +1,68 @@
+"""Whether a stretch of a sequence has many relatives in the task, as a transposon or a large family has.
+
+Words are counted for that, and not links, so the answer is the same whichever way the items are split or searched.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from seqleak.dna.kmers import Seed
+from seqleak.dna.sequences import batch_bounds
+from seqleak.engine.store import Spans
+from seqleak.engine.workspace import Workspace, table
+from seqleak.items.sequences import LENGTH, distinct_sequences
+from seqleak.items.table import spans_of
+from seqleak.stats.ratios import ratio_or_zero
+
+SAMPLE_BASES, BATCH_BASES = 3_000_000, 1 << 19
+LONGEST = 20_000  # bases of one sequence or stretch that are looked at
+FREQUENT = 4  # sequences that have a word
+SPARSENESS = 16  # words that could occur, to each that does
+REPEAT_SHARE = 0.15  # of a stretch's words that are frequent
+
+
+@dataclass(frozen=True, eq=False)
+class FrequentWords:
+    word: Seed
+    bits: np.ndarray  # one for each word, packed
+
+    def shares(self, stretches: Spans) -> np.ndarray:
+        """Per stretch: the share of its words that are frequent."""
+        stretches = _shortened(stretches)
+        shares = np.zeros(len(stretches))
+        for batch in batch_bounds(stretches.lengths + 1, BATCH_BASES):
+            sequences = stretches[batch].read()
+            positions, codes, _ = self.word.find(sequences)
+            codes, bounds = codes.view(np.int64), np.searchsorted(positions, sequences.offsets)
+            frequent = np.flatnonzero((self.bits.take(codes >> 3) >> (codes & 7).astype(np.uint8)) & 1)
+            shares[batch] = ratio_or_zero(np.diff(np.searchsorted(frequent, bounds)), np.diff(bounds))
+        return shares
+
+
+@table
+def frequent_words(workspace: Workspace) -> FrequentWords:
+    """Among the first distinct sequences, which are a random sample, since they are in the order of their hashes."""
+    distinct = distinct_sequences(workspace)
+    bases = max(distinct.total(pl.min_horizontal(LENGTH, LONGEST)), 1)
+    count = min(len(distinct), max(len(distinct) * SAMPLE_BASES // bases, 1))
+    spans = _shortened(spans_of(distinct.store, distinct.table.select("address", "length").read(slice(0, count))))
+    k = max(int(np.ceil(np.log2(2 * SPARSENESS * min(bases, SAMPLE_BASES)) / 2)), 11)
+    word, carried = Seed.solid(k), [np.zeros(0, np.uint32)]
+    for batch in batch_bounds(spans.lengths + 1, BATCH_BASES):
+        sequences = spans[batch].read()
+        positions, codes, _ = word.find(sequences)
+        by_sequence = np.sort(codes << np.uint64(32) | sequences.owners(positions).astype(np.uint64))
+        carried.append(
+            (by_sequence[np.diff(by_sequence, prepend=~by_sequence[:1]) > 0] >> np.uint64(32)).astype(np.uint32)
+        )
+    codes = np.sort(np.concatenate(carried))
+    frequent = np.unique(codes[FREQUENT - 1 :][codes[FREQUENT - 1 :] == codes[: max(len(codes) - FREQUENT + 1, 0)]])
+    bits = np.zeros(4**k // 8, np.uint8)
+    np.bitwise_or.at(bits, frequent >> 3, (1 << (frequent & 7)).astype(np.uint8))
+    return FrequentWords(word, bits)
+
+
+def _shortened(spans: Spans) -> Spans:
+    return replace(spans, lengths=np.minimum(spans.lengths, LONGEST))
