@@ -1,0 +1,200 @@
+"""Corpora in audit, clean and suite."""
+
+import gzip
+import json
+import os
+from pathlib import Path
+
+import polars as pl
+import pytest
+from helpers import check, clean_rows, force, mutate, other_strand, random_dna, task_of
+
+import seqleak
+from seqleak.audit.files import AuditFiles
+from seqleak.audit.run import audit
+from seqleak.core.errors import InputError
+from seqleak.core.settings import Settings
+from seqleak.corpus import scan
+from seqleak.corpus.shards import Shard
+from seqleak.suite.run import Suite
+
+TRAIN, DEV, TEST = 60, 20, 100
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def rows(rng):
+    return clean_rows(rng, TRAIN, DEV, TEST)
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The name of each shard that is read."""
+    names, pieces = [], Shard.pieces
+    monkeypatch.setattr(Shard, "pieces", lambda shard, overlap: names.append(str(shard.path)) or pieces(shard, overlap))
+    return names
+
+
+def write_corpus(path, rng, rows):
+    """One record that has the rows' sequences 50 bases apart, every second one on the other strand."""
+    copies = [(other_strand if n % 2 else str)(mutate(rng, row["sequence"], 1)) for n, row in enumerate(rows)]
+    text = "".join(random_dna(rng, 50) + copy for copy in copies)
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(f">chr1 about\n{text}\n")
+    return text
+
+
+def audited(rows, **options):
+    """The check's entry, the items, the links to corpora, and the lines of the BED file."""
+    settings = Settings.of(checks="corpus", n_boot=0, **options)
+    files, result = AuditFiles.beside(Path("out/report.json")).under(settings), audit(task_of(rows), settings)
+    files.write(result)
+    links = pl.read_parquet(files.links).filter(kind="corpus")
+    bed = [line.split("\t") for line in files.corpus_bed.read_text().splitlines()]
+    return result.report["checks"]["corpus.seen"], pl.read_parquet(files.items), links, bed
+
+
+def test_items_links_and_bed(rows, rng, monkeypatch):
+    force(monkeypatch, PIECE_BASES=600)
+    rows[-1]["sequence"] = "ACGTTGCAAC"
+    text = write_corpus("a.fa", rng, rows[TRAIN - 5 : TRAIN + DEV + 30])
+    write_corpus("b.fa", rng, rows[TRAIN + DEV + 20 : TRAIN + DEV + 40])
+    rows[TRAIN + DEV]["sequence"] = "N" * 40 + rows[TRAIN + DEV]["sequence"] + "NN"
+    entry, items, links, bed = audited(rows, corpus={"a": "a.fa", "b": "b.fa"}, threads=2)
+    assert items["seen"].to_list() == [None] * TRAIN + [True] * (DEV + 40) + [False] * 59 + [None]
+    assert (entry["status"], entry["value"], entry["n"]) == ("WARN", 40 / 99, 99)
+    assert "normal for pretraining" in entry["reason"] and "Another 1 " in entry["reason"]
+    assert {name: (one["count"], one["by_class"]["0"]) for name, one in entry["evidence"]["corpora"].items()} == {
+        "a": (30, 0.3),
+        "b": (20, 0.2),
+    }
+    assert dict(links.group_by("corpus").len().rows()) == {"a": DEV + 30, "b": 20}
+    for link in links.filter(corpus="a", file="a.fa", record="chr1", partner_row=0).iter_rows(named=True):
+        ours = rows[TRAIN + DEV * (link["split"] == "test") + link["row"]]["sequence"][link["start"] : link["end"]]
+        theirs = (other_strand if link["strand"] == "-" else str)(text[link["partner_start"] : link["partner_end"]])
+        assert len(ours) >= 117 and sum(map(str.__eq__, ours, theirs)) / len(ours) == pytest.approx(link["score"])
+    assert [line[:1] + line[3:] for line in bed] == [
+        ["chr1", name, "0", ".", f"{name}.fa", "0"] for name in "a" * 50 + "b" * 20
+    ]
+    assert [round(int(line[1]) / 10) for line in bed[:50]] == [17 * number + 5 for number in range(5, 55)]
+
+
+def test_the_tables_do_not_depend_on_pieces_threads_or_row_order(rows, rng, monkeypatch):
+    rows = [row | {"id": f"i{number}"} for number, row in enumerate(rows)]
+    write_corpus("a.fa", rng, rows[::2])
+    *_, links, bed = audited(rows, corpus="a.fa", threads=1)
+    force(monkeypatch, PIECE_BASES=500)
+    *_, other_links, other_bed = audited(rows[::-1], corpus="a.fa", threads=2)
+    assert bed == other_bed and links.drop("row").sort("item_id").equals(other_links.drop("row").sort("item_id"))
+
+
+def test_why_it_fails(rows, rng):
+    write_corpus("ones.fa", rng, rows[1::4])
+    write_corpus("some.fa", rng, rows[-10:])
+    write_corpus("none.fa", rng, rows[:10])
+    corpora = ["some.fa", "none.fa"]
+    entry = check("corpus.seen", rows, corpus=[*corpora, "ones.fa"])
+    assert entry["status"] == "FAIL" and "Being in ones predicts the label: 50.0% of class 1" in entry["reason"]
+    entry = check("corpus.seen", rows, corpus=corpora, supervised="some")
+    assert entry["status"] == "FAIL" and "some was trained on with labels" in entry["reason"]
+    assert check("corpus.seen", rows, corpus=corpora, supervised="none")["status"] == "WARN"
+    assert check("corpus.seen", rows, corpus="none.fa")["status"] == "PASS"
+    assert check("corpus.seen", rows, corpus="some.fa", thresholds={"corpus.seen": {"seen_id": 100}})["value"] < 0.05
+    measured = [row | {"label": row["label"] + rng.random()} for row in rows]
+    assert [check("corpus.seen", measured, corpus=name)["status"] for name in ("ones.fa", "some.fa")] == [
+        "FAIL",
+        "WARN",
+    ]
+    assert check("corpus.seen", [row | {"label": 1} for row in rows], corpus="ones.fa")["status"] == "WARN"
+
+
+def test_a_pair_is_seen_when_both_its_sequences_are(rows, rng):
+    pairs = [row | {"other": random_dna(rng, 60)} for row in rows]
+    write_corpus("a.fa", rng, rows[-20:] + [{"sequence": pair["other"]} for pair in pairs[-30:-10]])
+    _, items = seqleak.run_audit(task_of(pairs, seq_col=["sequence", "other"]), checks="corpus", corpus="a.fa")
+    assert items["seen"].arg_true().to_list() == list(range(len(rows) - 20, len(rows) - 10))
+
+
+def test_regions(rows):
+    placed = [
+        {"chrom": "chr1", "start": 100 * n, "end": 100 * n + 50, "label": n % 2, "split": "test" if n < 9 else "train"}
+        for n in range(20)
+    ]
+    Path("a.bed.gz").write_bytes(
+        gzip.compress(b"track x\n1\t50\t101\n1\t349\t420\n1\t410\t430\n1\t510\t510\n2\t0\t999\n")
+    )
+    entry, items, links, bed = audited(placed, corpus="a.bed.gz")
+    assert items["seen"].arg_true().to_list() == links["row"].to_list() == [1, 3, 4] and entry["n"] == 9
+    assert [line[:3] for line in bed] == [["1", "100", "101"], ["1", "349", "350"], ["1", "400", "430"]]
+    for refused in (
+        lambda: audited(rows, corpus="a.bed.gz"),
+        lambda: seqleak.clean(task_of(rows), "o", corpus="a.bed.gz"),
+    ):
+        with pytest.raises(InputError, match="the items have no coordinates"):
+            refused()
+    Path("b.bed").write_text("1\t5\t9\n1\t9\t5\n")
+    with pytest.raises(InputError, match=r"b\.bed, line 2: the end"):
+        audited(placed, corpus="b.bed")
+
+
+def test_a_stopped_run_goes_on_from_its_finished_shards(rows, rng, opened):
+    for number in range(4):
+        write_corpus(f"shards/{number}.fa", rng, rows[-10 * number - 10 :][:10])
+    Path("shards/4.fa.gz").write_bytes(gzip.compress(b">a\n" + random_dna(rng, 50_000).encode())[:9000])
+    options = {"corpus": "shards", "workdir": "work", "threads": 1}
+    with pytest.raises(InputError, match=r"4\.fa\.gz"):
+        audited(rows, **options)
+    assert len(os.listdir("work")) == 4 and not Path("out").exists()
+    with pytest.raises(InputError):  # other items, so nothing is taken over
+        audited(rows[:-1], **options)
+    assert len(opened) == 10
+    opened.clear()
+    Path("shards/4.fa.gz").unlink()
+    write_corpus("shards/0.fa", rng, rows[-5:])
+    entry, *_, bed = audited(rows, **options)
+    assert opened == ["shards/0.fa"] and entry["value"] == 0.35 and len(bed) == 35
+    assert len(os.listdir("work")) == 5  # of the shard as it was, and of the other items
+
+
+def test_progress_counts_shards(rows, rng, monkeypatch):
+    monkeypatch.setattr(scan, "SECONDS_PER_UPDATE", 0.01)
+    Path("a.fa").write_text(">a\n" + "ACGGT" * 400_000)
+    steps = []
+    seqleak.run_audit(task_of(rows), checks="corpus", corpus="a.fa", progress=steps.append)
+    assert "corpus: 1 of 1 shards, 2 Mb read" in steps
+
+
+@pytest.mark.parametrize("options", [{}, {"drop_from": "train"}, {"mode": "resplit"}])
+def test_clean_leaves_no_seen_item_in_test(rows, rng, opened, options):
+    write_corpus("a.fa", rng, rows[::5])
+    record = seqleak.clean(
+        task_of(rows), "out", corpus="a.fa", checks="corpus", links="exact", out_format="csv", **options
+    )
+    assert not set(pl.read_csv("out/test.csv")["sequence"]) & {row["sequence"] for row in rows[::5]}
+    assert record["counts"]["reasons"].get("corpus") == (None if "mode" in options else 20)
+    assert record["audit_after"]["statuses"]["corpus.seen"] == ["PASS", 0] and opened == ["a.fa"]
+
+
+def test_a_suite_reads_the_corpus_once(rng, opened):
+    tasks = {name: clean_rows(rng, 20, 0, 20) for name in "ab"}
+    for name, rows in tasks.items():
+        Path("tasks", name).mkdir(parents=True)
+        for split, some in (("train", rows[:20]), ("test", rows[20:])):
+            pl.DataFrame(some).drop("split").write_csv(f"tasks/{name}/{split}.csv")
+
+    def run():
+        suite = Suite(Path("tasks"), Path("out"), Settings.of(checks="corpus", corpus="c.fa", workdir="work"), {}, [])
+        suite.run(lambda step: None, lambda outcome: None)
+        values = [
+            json.loads(Path(f"out/{name}/report.json").read_text())["checks"]["corpus.seen"]["value"] for name in "ab"
+        ]
+        return values, [len(Path(f"out/{name}/report.corpus.bed").read_text().splitlines()) for name in "ab"]
+
+    write_corpus("c.fa", rng, tasks["a"][-2:] + tasks["b"][-6:])
+    assert run() == run() == ([0.1, 0.3], [2, 6]) and opened == ["c.fa"] and not os.listdir("work")
+    write_corpus("c.fa", rng, tasks["a"][-4:])
+    assert run() == ([0.2, 0], [4, 0])
