@@ -17,6 +17,7 @@ MAX_BASES = 10_000_000
 MAX_LINE = 8 * MAX_BASES  # room for the longest sequence written as spaced 6-mers
 _MOST_LEADING_LINES = 100_000
 TOO_LONG = f"longer than the limit of {MAX_BASES // 10**6} Mb for one sequence"
+GENOME_AS_REFERENCE = "--reference takes a benchmark. To look for items in a genome, give it as --corpus NAME=FILE."
 
 
 class InputPath(os.PathLike[str]):
@@ -46,6 +47,17 @@ def reading(name: object) -> Iterator[None]:
         raise not_utf8(name) from None
     except Exception as error:
         raise InputError(f"{name} cannot be read: {cause_of(error)}") from error
+
+
+@contextmanager
+def reading_reference() -> Iterator[None]:
+    """A sequence that is too long for a benchmark is most likely a chromosome."""
+    try:
+        yield
+    except InputError as error:
+        if TOO_LONG not in str(error):
+            raise
+        raise InputError(f"{error} {GENOME_AS_REFERENCE}") from error
 
 
 def cause_of(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,15 +10,16 @@ from typing import Any
 
 import polars as pl
 
-from seqleak.core.errors import InputError
+from seqleak.core.errors import InputError, SeqleakWarning
 from seqleak.core.settings import TEST, comma_list
-from seqleak.inputs.cells import typed
+from seqleak.inputs.cells import as_string, typed
 from seqleak.inputs.columns.coordinates import with_coordinates
 from seqleak.inputs.columns.intervals import Context, IntervalFile
 from seqleak.inputs.columns.resolve import resolve_sources
 from seqleak.inputs.columns.roles import Flags, holds_splits
 from seqleak.inputs.completeness import check_folds, check_has_items, check_splits
 from seqleak.inputs.describe import default_name, took_line
+from seqleak.inputs.files import GENOME_AS_REFERENCE, reading_reference
 from seqleak.inputs.folds import Folds
 from seqleak.inputs.formats import FORMATS, open_table
 from seqleak.inputs.formats.one_hot import checked_alphabet
@@ -34,6 +36,8 @@ from seqleak.inputs.table import PLACE
 from seqleak.inputs.task import Task
 
 Names = str | Iterable[str] | None
+
+GENOME_BASES = 2_000_000  # a reference with a longer sequence is hardly a benchmark
 
 
 @recording_keywords
@@ -117,6 +121,7 @@ def load_task(
     return _task(name, sources, notes, cuts, folder, task_type, where)
 
 
+@reading_reference()
 def load_reference(name: str, files: Any = None) -> Task:
     """Open another benchmark, from a name and its inputs or from "NAME=FILE[,FILE]". Its labels are not read."""
     if files is None:
@@ -133,6 +138,9 @@ def load_reference(name: str, files: Any = None) -> Task:
     sources = resolve_sources(inputs, Flags(label_col=("none",)), None, "auto", notes)
     if not sources[0].roles.sequences:
         raise InputError(f"The reference {name} has no sequences: no column of {sources[0].table.name} holds DNA.")
+    sample = sources[0].table.sample()
+    if len(sample) and as_string(sample[sources[0].roles.sequences[0]], "").str.len_bytes().gt(GENOME_BASES).any():
+        warnings.warn(f"The reference {name} looks like a genome. {GENOME_AS_REFERENCE}", SeqleakWarning, stacklevel=3)
     if not all(map(_names_splits, sources)):
         sources = [replace(source, split=None, roles=replace(source.roles, split=None)) for source in sources]
     are_paths = all(isinstance(value, str | os.PathLike) for value in values)

@@ -13,6 +13,7 @@ from seqleak.core.settings import SPLITS, TEST, TRAIN
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table, table_by
 from seqleak.inputs import LabelScheme, Task
+from seqleak.inputs.files import reading_reference
 from seqleak.items.reading import InputPart, read_input, write_input
 from seqleak.items.records import Record, record
 from seqleak.items.table import Items, items
@@ -136,7 +137,8 @@ class ReferenceCopies:
 def reference_copies(workspace: Workspace) -> dict[str, ReferenceCopies]:
     if not (workspace.references and workspace.task.elements):
         return {}
-    pool, near = _pool(workspace, (workspace.task, *workspace.references.values())), workspace.criteria.near
+    with reading_reference():
+        pool, near = _pool(workspace, (workspace.task, *workspace.references.values())), workspace.criteria.near
     sizes, ours, by_name = _test_sizes(pool), _TASK == 0, {}
     for number, name in enumerate(workspace.references, 1):
         fit, test = _FIT & (number == _TASK), _TEST & (number == _TASK)

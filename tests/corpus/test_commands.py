@@ -12,7 +12,7 @@ from helpers import check, clean_rows, force, mutate, other_strand, random_dna, 
 import seqleak
 from seqleak.audit.files import AuditFiles
 from seqleak.audit.run import audit
-from seqleak.core.errors import InputError
+from seqleak.core.errors import InputError, SeqleakWarning
 from seqleak.core.settings import Settings
 from seqleak.corpus import scan
 from seqleak.corpus.shards import Shard
@@ -198,3 +198,15 @@ def test_a_suite_reads_the_corpus_once(rng, opened):
     assert run() == run() == ([0.1, 0.3], [2, 6]) and opened == ["c.fa"] and not os.listdir("work")
     write_corpus("c.fa", rng, tasks["a"][-4:])
     assert run() == ([0.2, 0], [4, 0])
+
+
+def test_a_genome_as_reference_is_pointed_here(rows):
+    Path("bacterium.fa").write_text(">a\n" + "ACGGT" * 500_000)
+    with pytest.warns(SeqleakWarning, match="--corpus"):
+        seqleak.load_reference("g=bacterium.fa")
+    Path("chromosome.fa").write_text(">a\n" + "ACGGT" * 2_100_000)
+    with pytest.warns(SeqleakWarning), pytest.raises(InputError, match=r"limit of 10 Mb.*--corpus"):
+        check("reference.copies", rows, reference="g=chromosome.fa")
+    Path("chromosome.fa").write_text(">a\n" + "ACGGT" * 5_000_000)
+    with pytest.raises(InputError, match=r"limit of 10 Mb.*--corpus"):
+        seqleak.load_reference("g=chromosome.fa")

@@ -12,12 +12,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import polars as pl
 import pytest
 from helpers import ROOT, clean_rows, mutate, task_of
 from planted import assert_same_audit, auditor, classification, cut_from_a_genome, pairs
 
 from seqleak import run_audit
+from seqleak.audit.run import audit
 from seqleak.core.errors import InputError, RunError
+from seqleak.core.settings import Settings
+from seqleak.corpus import shards
 from seqleak.engine import cluster as limits
 from seqleak.engine.cluster import Cluster
 from seqleak.inputs.shards import Shard
@@ -281,3 +285,35 @@ def test_results_equal_the_local_ones_although_a_worker_is_killed(dask, rng, mon
     assert [found["value"] for found in report["checks"].values()] == [
         found["value"] for found in local_report["checks"].values()
     ]
+
+
+def test_a_corpus_gives_the_local_tables_although_a_worker_is_killed(dask, rng, monkeypatch):
+    """The small shards are read by the workers, and the long record reaches them in pieces."""
+    monkeypatch.setattr(limits, "WORKER_TIMEOUT", 60)
+    monkeypatch.setattr(shards, "PIECE_BASES", 1000)
+    rows, corpus = clean_rows(rng, 10, 10, 200), dask.folder / "corpus"
+    corpus.mkdir()
+    for number, some in enumerate([rows[:100], *(rows[first : first + 5] for first in range(90, 140, 5))]):
+        (corpus / f"{number}.fa").write_text(">r\n" + "".join(mutate(rng, row["sequence"], 2) + "N\n" for row in some))
+
+    def tables(**options):
+        result = audit(task_of(rows), Settings.of(checks="corpus", corpus=corpus, workdir=dask.folder / "w", **options))
+        return pl.read_parquet(result.items), pl.read_parquet(result.links), result.corpus_bed.read()
+
+    def killing_a_worker(cluster, function, parts):
+        if "searcher" not in getattr(function, "keywords", ()):
+            return unharmed(cluster, function, parts)
+        doomed.send_signal(signal.SIGSTOP)  # so that it surely holds shards when it is killed
+        with ThreadPoolExecutor(1) as thread:
+            pending = thread.submit(unharmed, cluster, function, parts)
+            until(lambda: dask.client.processing()[address])
+            doomed.kill()
+            return pending.result()
+
+    local, doomed, unharmed = tables(), dask.worker(), Cluster.map
+    (address,) = dask.client.nthreads()
+    dask.worker()
+    monkeypatch.setattr(Cluster, "map", killing_a_worker)
+    items, links, bed = tables(scheduler=dask.address)
+    assert doomed.wait(10) == -signal.SIGKILL and items["seen"].sum() == 130
+    assert items.equals(local[0]) and links.equals(local[1]) and bed == local[2]
