@@ -1,6 +1,6 @@
 """The smooth model: a linear one on composition, which never sees the family of an item that it predicts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -183,7 +183,9 @@ def _likely_relatives(workspace: Workspace, search: Search) -> pl.DataFrame | No
     """(query, target) by seeds alone. To align them would cost more than the whole model."""
     if workspace.settings.aligner != "builtin":
         return pl.concat(kmer_candidates(workspace, search, FAMILY_PARTNERS, FAMILY_COVER / 2).frames())
-    if not (candidates := homolog_candidates(workspace, search, FAMILY_PARTNERS, either_way=True)):
+    if not (
+        candidates := homolog_candidates(workspace, replace(search, upward_only=True), FAMILY_PARTNERS, either_way=True)
+    ):
         return None
     pairs, sequences = pl.concat(candidates.frames()), distinct_sequences(workspace).table
     shorter = np.minimum(*(sequences.column("core_length", pairs[side]) for side in ("query", "target")))

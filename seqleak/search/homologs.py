@@ -32,6 +32,7 @@ SAMPLED_PARTNERS = 16  # per seed, at most, where seeds are sampled
 PART_PAIRS = 200_000  # aligned by one task
 ROUNDS = (2, 6, 32, MOST_PAIRS)  # the last of an owner's choices that each aligns
 FIRST_CHOICES = 6  # that are aligned whatever their seeds look like
+OTHER_PLACES, PLACE = 6, 200  # stretches of an owner, of so many bases, that each get a further alignment
 FEW_PARTNERS = 8  # of each kind, after which even an exhaustive search leaves an owner
 
 
@@ -142,16 +143,35 @@ class _Deepening:
 
     def align(self, rows: slice) -> pl.DataFrame:
         waiting, hits = self._with_outlook(self.candidates.read(rows)), ALIGNMENT_COLUMNS.to_frame()
+        passed_over = []
         for deepest in ROUNDS:
             seeks_homolog = ~self._has(hits.filter(homolog=True), self.enough)
             seeks_distant = ~self._has(hits.filter(homolog=False), self.enough) & self.aligning.levels.distant
             # Past the first choices, a large family is aligned only where the seeds promise the kind that is missing.
             early = deepest <= FIRST_CHOICES
             wanted = (seeks_homolog & (pl.col("broad") | early)) | (seeks_distant & (pl.col("narrow") | early))
-            turn = pl.col("choice") <= deepest
-            hits = pl.concat([hits, self.aligning.align(waiting.filter(turn, wanted, ~self._has(hits, self.most)))])
+            turn, wanted = pl.col("choice") <= deepest, wanted & ~self._has(hits, self.most)
+            hits = pl.concat([hits, self.aligning.align(waiting.filter(turn, wanted))])
+            passed_over.append(waiting.filter(turn, ~wanted.fill_null(False)))
             waiting = waiting.filter(~turn)
-        return hits
+        if not self.aligning.levels.distant:
+            return hits
+        return pl.concat([hits, self.aligning.align(self._elsewhere(pl.concat(passed_over), hits))])
+
+    def _elsewhere(self, pairs: pl.DataFrame, hits: pl.DataFrame) -> pl.DataFrame:
+        """The best pairs for the places of an owner that no hit covers, so that a repeat hides no other relative."""
+        pairs, seed = pairs.filter(pl.col("votes") > 1), pl.col("anchor") + self.aligning.seed.span // 2
+        lengths = pl.Series(self.aligning.distinct.table.column("length", pairs["query"]))
+        on_query = pl.when("reverse").then(lengths - seed).otherwise(seed)
+        pairs = pairs.with_row_index().with_columns(at=on_query if self.owner == "query" else seed + pl.col("diagonal"))
+        extents = hits.select(self.owner, start=f"{self.owner}_start", end=f"{self.owner}_end")
+        covered = pairs.select("index", self.owner, "at").join(extents, on=self.owner)
+        covered = covered.filter(pl.col("at").is_between("start", "end"))["index"]
+        pairs = pairs.filter(~pl.col("index").is_in(covered.implode())).sort(
+            "choice", -pl.col("votes"), "query", "target"
+        )
+        best = pairs.filter(pl.struct(self.owner, pl.col("at") // PLACE).is_first_distinct())
+        return best.filter(pl.int_range(pl.len()).over(self.owner) < OTHER_PLACES).drop("index", "at")
 
     def _has(self, hits: pl.DataFrame, least: int) -> pl.Expr:
         served = hits.group_by(self.owner).len().filter(pl.col("len") >= least)
