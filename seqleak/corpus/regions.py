@@ -1,16 +1,18 @@
 """A corpus that is given as regions: the places where it shares bases with the intervals of items."""
 
+import warnings
 from collections.abc import Iterator
 
 import polars as pl
 
 from seqleak.core.chromosomes import chromosome_name
-from seqleak.core.errors import InputError
+from seqleak.core.errors import InputError, SeqleakWarning
 from seqleak.corpus.shards import interval_columns
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table, write_part
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs.cells import BadCell, as_integers, as_text, refuse
+from seqleak.inputs.names import listed
 from seqleak.inputs.table import PLACE
 from seqleak.inputs.table import Table as InputTable
 from seqleak.items.table import items
@@ -34,6 +36,10 @@ def region_places(workspace: Workspace, intervals: Table, table: InputTable, fil
         "merged_places", places=Table.of([write_part(engine.scratch.folder, rows) for rows in frames])
     )
     named = engine.select(regions, *regions.columns, chromosome=chromosome_name(pl.col("record")))
+    ours = engine.count(items(workspace).table, chromosome=chromosome_name(pl.col("chrom")))["chromosome"]
+    if not len(engine.select(named, "file", where=pl.col("chromosome").is_in(ours.to_list()))):
+        problem = f"No region of {table.name} lies on a chromosome of the task ({listed(ours.drop_nulls(), 3)})."
+        warnings.warn(f"{problem} Check that both name their chromosomes alike.", SeqleakWarning, stacklevel=1)
     return engine.query("region_places", intervals=intervals, regions=named)
 
 

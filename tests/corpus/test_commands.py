@@ -136,6 +136,9 @@ def test_regions(rows):
     ):
         with pytest.raises(InputError, match="the items have no coordinates"):
             refused()
+    Path("other_names.bed").write_text("NC_000001.11\t0\t999\n")
+    with pytest.warns(SeqleakWarning, match="No region of other_names.bed lies on a chromosome of the task"):
+        assert audited(placed, corpus="other_names.bed")[3] == []
     Path("b.bed").write_text("1\t5\t9\n1\t9\t5\n")
     with pytest.raises(InputError, match=r"b\.bed, line 2: the end"):
         audited(placed, corpus="b.bed")
