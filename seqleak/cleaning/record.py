@@ -38,6 +38,7 @@ def describe(assignment: Assignment, strata: Strata, manifest: Manifest) -> dict
             "group_col": task.group_column,
             "where": task.where,
             "references": list(workspace.references),
+            "corpus": list(settings.corpus),
             "homology": settings.aligner,
             **{name: getattr(settings, name) for name in _SEARCH_SETTINGS},
         },

@@ -68,3 +68,5 @@ class Criteria:
     min_shared: int = 2  # k-mers that the lookup's partner must share
     min_acgt: float = 0.5  # a sequence with a smaller share of A, C, G and T is low-information
     protein_id: float = 45.0  # percent identity of an alignment of translations
+    seen_id: float = 97.0  # percent identity of a place in a corpus
+    seen_cov: float = 0.9  # share of the item in that place
