@@ -60,13 +60,16 @@ def draw_negatives(drafts: Drafts, request: Request, within: Plan | None, with_r
 
     workspace.step.show("drawing negatives")
     sampler, owners = sampler_for(site, match), np.repeat(np.arange(len(positives)), request.ratio)
-    vetting = Vetting(drafts, sampler, placement.starts != NOWHERE, only_matches=request.drop_unmatched)
-    negatives = vetting.draw(owners)
-    lacking, kept = owners[negatives["address"].to_numpy() < 0], np.arange(len(positives))
-    if len(lacking) and not request.drop_unmatched:
-        raise sampler.too_few(lacking, len(owners))
+    vetting = Vetting(drafts, sampler, placement.starts != NOWHERE)
+    negatives, kept = vetting.draw(owners), np.arange(len(positives))
+    unmatched, lacking = (
+        np.unique(owners[~negatives["matched"].to_numpy()]),
+        owners[negatives["address"].to_numpy() < 0],
+    )
     if request.drop_unmatched:
-        kept, negatives = np.setdiff1d(kept, lacking), negatives.filter(~np.isin(owners, lacking))
+        kept, negatives = np.setdiff1d(kept, unmatched), negatives.filter(~np.isin(owners, unmatched))
+    if len(lacking) and not (request.drop_unmatched and len(kept)):
+        raise sampler.too_few(lacking, len(owners))
     if not len(kept):
         raise SplitRefused(
             f"Nothing was written, since {genome.title} matches none of the positives in {', '.join(match)}. Name less "
@@ -74,7 +77,6 @@ def draw_negatives(drafts: Drafts, request: Request, within: Plan | None, with_r
         )
     if within:
         negatives = vetting.within_splits(kept, negatives, within)
-    unmatched = np.union1d(lacking, negatives.filter(~pl.col("matched"))["owner"])
     drawing = Drawing(kept, negatives, unmatched, match, site, placement.found, None)
     if not with_random:
         return drawing

@@ -14,7 +14,7 @@ _NEIGHBOURS, _LEAST_NEIGHBOURS = 20, 512  # candidates that are looked at, per p
 _CHOICE = 4  # of which at least so many per positive must be free
 # A candidate matches if its keys lie within 0.6 standard deviations, and its other dinucleotides within about one.
 _KEY_LIMIT, _RESIDUAL_LIMIT = (0.6 * KEY_WEIGHT) ** 2, 16
-_OUTSIDE_COST = 8
+_OUTSIDE_COST = 16
 _NO_MATCH = 1e4
 _CORRECTIONS, _MOST_SHIFT = 2, 1.0
 
@@ -50,7 +50,7 @@ def assign(pool: Pool, targets: np.ndarray, candidates: np.ndarray, only_matches
     Nearest neighbours err towards what is common in the genome, and a model adds up such small errors. So the targets
     are shifted by the mean error, and assigned again.
     """
-    points, keys = pool.points[candidates].astype(np.float32), targets.shape[1] - pool.space.residuals
+    points, keys = pool.points[candidates].astype(np.float32), pool.tree.m
     in_keys, in_rest = _distances(targets[:, :keys], points[:, :keys]), _distances(targets[:, keys:], points[:, keys:])
     # An unusual positive need only be matched by a window that is unusual in the same way.
     allowed = _RESIDUAL_LIMIT + np.square(targets[:, keys:]).sum(axis=1, keepdims=True) / 2

@@ -11,7 +11,8 @@ from seqleak.core.settings import comma_list
 MATCHES = ("length", "gc", "composition", "ambiguous", "repeats", "site")
 MAX_RATIO = 1000
 _SPLITTING = ("fractions", "k_folds", "test_chroms", "dev_chroms", "keep")
-_SYNONYMS = {"none": "length", "dinucleotide": "composition", "n": "ambiguous", "repeat": "repeats"}
+_SINGULARS = {word.removesuffix("s"): word for word in MATCHES}
+_SYNONYMS = {**_SINGULARS, "none": "length", "dinucleotide": "composition", "n": "ambiguous"}
 
 
 @dataclass(frozen=True)

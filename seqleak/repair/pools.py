@@ -55,8 +55,7 @@ class Pool:
     @cached_property
     def tree(self) -> KDTree:
         """Of the keys."""
-        keys = self.points[:, : self.points.shape[1] - self.space.residuals]
-        return KDTree(keys, leafsize=32, balanced_tree=False, compact_nodes=False)
+        return KDTree(self.space.keys(self.points), leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def _sieve(demand: Demand, sparse: Scan, piloted: list[np.ndarray], share: float
     pilot = np.concatenate(piloted) if any(map(len, piloted)) else demand.profiles
     space = Space.of(demand.profiles, pilot, demand.shape.length, match)
     positives, windows = space.points(demand.profiles), space.points(pilot)
-    edges = [_edges(positives[:, key], windows[:, key], key) for key in range(positives.shape[1] - space.residuals)]
+    edges = [_edges(positives[:, key], windows[:, key], key) for key in range(space.keys(positives).shape[1])]
     pooled = max(POOLED * len(positives), _LEAST_POOLED)
     wanted = _counts(edges, positives) * pooled / len(positives)
     densest = demand.scan(max(_SCANNED * len(positives), share * _LEAST_SCANNED, 10 * pooled), sparse.salt + 4)

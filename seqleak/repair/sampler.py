@@ -34,7 +34,7 @@ class Sampler:
         self._taken = Regions()
         self._pools: dict[int, Pool] = {}
 
-    def draw(self, owners: np.ndarray, only_matches: bool = False) -> pl.DataFrame:
+    def draw(self, owners: np.ndarray) -> pl.DataFrame:
         """A window for each entry, which names a positive: `owner`, `address`, `length`, `reverse` and `matched`.
 
         All matches are made first, so that a positive without one takes no other's. Then the rest get the nearest
@@ -44,9 +44,8 @@ class Sampler:
         drawn = addresses, reverse, matched
         self._scan(owners[~np.isin(self._strata.numbers[owners], list(self._pools))])
         self._serve(owners, drawn, only_matches=True)
-        if not only_matches:
-            self._serve(owners, drawn, only_matches=False)
-        while not only_matches and len(lacking := owners[addresses < 0]):
+        self._serve(owners, drawn, only_matches=False)
+        while len(lacking := owners[addresses < 0]):
             self._scan(lacking)  # other strata have taken what the pool held
             self._serve(owners, drawn, only_matches=False)
             if (addresses < 0).sum() == len(lacking):

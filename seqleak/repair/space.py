@@ -12,60 +12,58 @@ import numpy as np
 from seqleak.repair.profiles import AMBIGUOUS, CPG, CPG_RATIO, DINUCLEOTIDES, GC, REPEATS, WIDTH
 
 KEY_WEIGHT = 5
-_SKEW_WEIGHT = 2.5
 _REPEAT_UNIT = 0.3  # as a share of the window; most windows are all repeat or have none
 _AMBIGUOUS_UNIT = 0.3  # of the square root of the share
+_ODDNESS_UNIT = 2.5  # of the length of the residuals
+_SATURATION = 3  # beyond so many units, the keys that sum up residuals hardly grow, and cannot outweigh GC
 _RIDGE = 0.1
 _LOTTERY = 1000 * np.sqrt(np.arange(2, WIDTH + 2))
 
 
 @dataclass(frozen=True)
 class Space:
-    linear: np.ndarray  # profile columns by axes: GC, CpG, the contrast, the 16 residuals, or as many as are matched
     centre: np.ndarray
+    # Each has a row per column of a profile, and a column per axis; none where that is not matched.
+    contents: np.ndarray  # GC, and what GC leaves unexplained of CpG
+    contrast: np.ndarray  # the direction in which the positives still differ most from the genome
+    residuals: np.ndarray
     repeats: bool
     ambiguous: bool
 
     @classmethod
     def of(cls, positives: np.ndarray, windows: np.ndarray, length: int, match: Collection[str]) -> "Space":
         """From the profiles of the positives and of a sample of the genome."""
-        centre = windows.mean(axis=0, dtype=float)
-        noise = np.eye(len(centre)) / (40 * length)  # a tenth of a count's own, so that no variance is zero
+        centre, identity = windows.mean(axis=0, dtype=float), np.eye(WIDTH)
+        noise = identity / (40 * length)  # a tenth of a count's own, so that no variance is zero
         covariance = (windows - centre).T @ (windows - centre) / len(windows) + noise
-        keys = [GC] * ("gc" in match) + [CPG] * ("composition" in match)
-        linear = np.zeros((len(centre), 0))
-        for column in keys:
-            axis = _unexplained(np.eye(len(centre))[:, [column]], linear, covariance)
-            linear = np.hstack([linear, _standardised(axis, covariance)])
-        weighted = KEY_WEIGHT * linear
+        contents = contrast = residuals = identity[:, :0]
+        for column in [GC] * ("gc" in match) + [CPG] * ("composition" in match):
+            contents = np.hstack([contents, _unexplained(identity[:, [column]], contents, covariance)])
         if "composition" in match:
-            residuals = _standardised(
-                _unexplained(np.eye(len(centre))[:, DINUCLEOTIDES], linear, covariance), covariance
-            )
-            # Fisher's discriminant: the direction in which the positives still differ most from the genome.
+            residuals = _unexplained(identity[:, DINUCLEOTIDES], contents, covariance)
             gap = (positives.mean(axis=0, dtype=float) - centre) @ residuals + 1e-9
-            contrast = residuals @ np.linalg.solve(residuals.T @ covariance @ residuals + _RIDGE * np.eye(16), gap)
-            weighted = np.hstack([weighted, KEY_WEIGHT * _standardised(contrast[:, None], covariance), residuals])
+            fisher = np.linalg.solve(residuals.T @ covariance @ residuals + _RIDGE * np.eye(len(gap)), gap)
+            contrast = _unexplained(residuals @ fisher[:, None], contents, covariance)
+        centre, contents, contrast, residuals = (a.astype(np.float32) for a in (centre, contents, contrast, residuals))
         has_n = "ambiguous" in match and bool(positives[:, AMBIGUOUS].any())
-        return cls(weighted.astype(np.float32), centre.astype(np.float32), "repeats" in match, has_n)
+        return cls(centre, contents, contrast, residuals, "repeats" in match, has_n)
 
-    @property
-    def residuals(self) -> int:
-        return 16 * (self.linear.shape[1] > 16)
+    def keys(self, points: np.ndarray) -> np.ndarray:
+        return points[:, : points.shape[1] - self.residuals.shape[1]]
 
     def points(self, profiles: np.ndarray) -> np.ndarray:
-        projected = (profiles - self.centre) @ self.linear
-        keys, residuals = np.hsplit(projected, [projected.shape[1] - self.residuals])
-        # With nothing to match, a number that is as good as random spreads the positives over the pool.
-        more = [] if keys.shape[1] else [(profiles @ _LOTTERY % 1).astype(np.float32)]
-        if self.residuals:  # nearest neighbours are more ordinary than their positives, unless that is matched too
-            more.append(_SKEW_WEIGHT * np.sqrt(np.einsum("ij,ij->i", residuals, residuals) / 2))
+        centred = profiles - self.centre
+        keys, residuals = [centred @ self.contents], centred @ self.residuals
+        if self.residuals.size:  # nearest neighbours are more ordinary than their positives, unless oddness is a key
+            oddness = np.sqrt(np.einsum("ij,ij->i", residuals, residuals)) / _ODDNESS_UNIT
+            keys += [_SATURATION * np.tanh(key / _SATURATION) for key in (centred @ self.contrast, oddness - 1)]
         if self.repeats:
-            more.append(KEY_WEIGHT / _REPEAT_UNIT * profiles[:, REPEATS])
+            keys.append(profiles[:, REPEATS] / _REPEAT_UNIT)
         if self.ambiguous:
-            share = profiles[:, AMBIGUOUS]
-            more.append(KEY_WEIGHT * (np.sqrt(share) / _AMBIGUOUS_UNIT + (share > 0)))
-        return np.column_stack([keys, *more, residuals])
+            keys.append(np.sqrt(profiles[:, AMBIGUOUS]) / _AMBIGUOUS_UNIT + (profiles[:, AMBIGUOUS] > 0))
+        if not self.contents.size:  # a number that is as good as random spreads the positives over the pool
+            keys.append((profiles @ _LOTTERY % 1 / KEY_WEIGHT).astype(np.float32))
+        return np.hstack([KEY_WEIGHT * np.column_stack(keys), residuals])
 
 
 def outside_range(positives: np.ndarray, windows: np.ndarray, match: Collection[str]) -> np.ndarray:
@@ -79,10 +77,6 @@ def outside_range(positives: np.ndarray, windows: np.ndarray, match: Collection[
 
 
 def _unexplained(axes: np.ndarray, by: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """The axes without their regression on others, which are uncorrelated and have variance 1."""
-    return axes - by @ (by.T @ covariance @ axes)
-
-
-def _standardised(axes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """Scaled together, to a mean variance of 1."""
+    """The axes without their regression on others of this kind, and scaled together to a mean variance of 1."""
+    axes = axes - by @ (by.T @ covariance @ axes)
     return axes / np.sqrt(np.trace(axes.T @ covariance @ axes) / axes.shape[1])

@@ -25,7 +25,6 @@ class Vetting:
     drafts: Drafts
     sampler: Sampler
     placed: np.ndarray  # per positive: whether its own locus is known, and so closed to negatives
-    only_matches: bool
 
     def draw(self, owners: np.ndarray) -> pl.DataFrame:
         """As `Sampler.draw`, without copies of a positive.
@@ -36,7 +35,7 @@ class Vetting:
         for turn in range(_MOST_ROUNDS):
             tries = max(1, min(4**turn, _MOST_TRIES // len(pending)))
             entries = np.repeat(pending, tries)
-            drawn = self.sampler.draw(owners[entries], self.only_matches).with_columns(entry=entries)
+            drawn = self.sampler.draw(owners[entries]).with_columns(entry=entries)
             found = drawn.filter(pl.col("address") >= 0)
             fit = found.filter(~self._copies(found)).sort("matched", descending=True, maintain_order=True)
             is_first = fit["entry"].is_first_distinct()

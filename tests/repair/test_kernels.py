@@ -71,7 +71,11 @@ def test_profiles_count_each_window(count):
 
 @pytest.mark.parametrize(
     ("place", "said"),
-    [(lambda n: 7, "GNT at position 7"), (lambda n: n // 2 - 1, "GNT at middle - 1"), (lambda n: n - 3, "GNT at end - 3")],
+    [
+        (lambda n: 7, "GNT at position 7"),
+        (lambda n: n // 2 - 1, "GNT at middle - 1"),
+        (lambda n: n - 3, "GNT at end - 3"),
+    ],
 )
 def test_a_site_is_found_from_any_origin(place, said):
     rng = random.Random(1)
@@ -82,7 +86,11 @@ def test_a_site_is_found_from_any_origin(place, said):
 
 def test_neither_chance_nor_a_wandering_motif_is_a_site():
     rng = random.Random(2)
-    wandering = [s[:at] + "TGACGTCA" + s[at + 8 :] for s in (random_dna(rng, 50) for _ in range(300)) for at in [rng.randrange(12)]]
+    wandering = [
+        s[:at] + "TGACGTCA" + s[at + 8 :]
+        for s in (random_dna(rng, 50) for _ in range(300))
+        for at in [rng.randrange(12)]
+    ]
     assert find_site(Sequences.from_text(wandering), None, 8) is None
     assert find_site(Sequences.from_text([random_dna(rng, 900) for _ in range(4)]), None, 8) is None
 

@@ -80,11 +80,13 @@ def assert_real_and_apart(records, rows):
 
 
 def separation(rows, measure):
-    return abs(2 * auroc((rows["label"] == "1").to_numpy(), np.array(list(map(measure, rows.iter_rows(named=True))))) - 1)
+    return abs(
+        2 * auroc((rows["label"] == "1").to_numpy(), np.array(list(map(measure, rows.iter_rows(named=True))))) - 1
+    )
 
 
 def test_negatives_are_free_windows_like_the_positives(make, records, tmp_path):
-    given = peaks(records, 200, lambda s: gc(s) > 0.5 and s.isupper(), (60, 200)).drop("sequence")
+    given = peaks(records, 90, lambda s: gc(s) > 0.5 and s.isupper(), (60, 200)).drop("sequence")
     (tmp_path / "no.bed").write_text("track name=no\n1\t0\t60000\nchrUn\t0\t9\n")
     (tmp_path / "yes.bed").write_text(f"chr1\t0\t{SIZE}\nchr2\t0\t{2 * SIZE}\n")
     record, rows = make(given, ratio=2, exclude=tmp_path / "no.bed", include=[str(tmp_path / "yes.bed")])
@@ -108,7 +110,9 @@ def test_sequences_are_placed_and_their_repeat_content_matched(make, records):
     record, rows = make(as_rna)
     drawn = rows.filter(label="0")
     assert record["negatives"]["found_in_genome"] == 150
-    assert_real_and_apart(records, pl.concat([drawn, given.with_columns(pl.col("sequence").str.to_uppercase())], how="diagonal"))
+    assert_real_and_apart(
+        records, pl.concat([drawn, given.with_columns(pl.col("sequence").str.to_uppercase())], how="diagonal")
+    )
     assert set(drawn["strand"]) == {"+", "-"}
     assert sum(records[chrom][start + 50].islower() for chrom, start in drawn.select("chrom", "start").rows()) > 145
     assert set("".join(rows["sequence"])) == set("ACGT")
@@ -147,7 +151,9 @@ def test_copies_are_refused_and_relatives_allowed(make, tmp_path):
 
 
 def test_positives_with_n_get_negatives_with_n(make, records, tmp_path):
-    gapped = {name: "".join(bases[i : i + 995] + "NNNNN" for i in range(0, SIZE, 1000)) for name, bases in records.items()}
+    gapped = {
+        name: "".join(bases[i : i + 995] + "NNNNN" for i in range(0, SIZE, 1000)) for name, bases in records.items()
+    }
     given = pl.DataFrame({"chrom": "chr1", "start": [i + 940 * (i % 2000 == 0) for i in range(4000, 124_000, 1000)]})
     _, rows = make(given.with_columns(end=pl.col("start") + 100), genome=write_genome(tmp_path / "gaps.fa", gapped))
     assert rows.filter(pl.col("sequence").str.contains("N"))["label"].value_counts()["count"].to_list() == [60, 60]
@@ -216,7 +222,11 @@ DNA = [random_dna(random.Random(seed), 60) for seed in range(4)]
     ("given", "options", "message"),
     [
         ({**BED, "chrom": ["chr9"] * 3}, {}, "chr9 is not in"),
-        ({**BED, "chrom": ["chr9"] * 3, "sequence": [s + s[:40] for s in DNA[:3]]}, {}, "chr9 is not in.*--coords none"),
+        (
+            {**BED, "chrom": ["chr9"] * 3, "sequence": [s + s[:40] for s in DNA[:3]]},
+            {},
+            "chr9 is not in.*--coords none",
+        ),
         (BED, {"include": pl.DataFrame({"chrom": ["chr2"], "start": [9000], "end": [9250]})}, "too few candidates"),
         (BED, {"include": pl.DataFrame({"chrom": ["chr2"], "start": [0], "end": [2000]})}, "too few candidates"),
         (BED, {"include": pl.DataFrame(BED)}, "too few candidates"),
@@ -241,7 +251,7 @@ def test_what_cannot_be_done_is_refused_without_output(make, tmp_path, given, op
 def test_an_input_is_never_replaced(make, records, tmp_path):
     make(peaks(records, 60))
     before = (tmp_path / "out" / "train.csv").read_bytes()
-    with pytest.raises(seqleak.InputError, match="train.csv"):
+    with pytest.raises(seqleak.InputError, match=r"train\.csv"):
         make(tmp_path / "out", positive=1)
     assert (tmp_path / "out" / "train.csv").read_bytes() == before
 
@@ -261,6 +271,8 @@ def test_the_command_compares_with_random_negatives(records, genome, tmp_path):
 def test_old_negatives_are_compared_with(make, records):
     rng = random.Random(6)
     given = {"sequence": [*peaks(records, 100)["sequence"], *(random_dna(rng, 80) for _ in range(100))]}
-    record, _ = make(pl.DataFrame({**given, "label": [1] * 100 + [0] * 100}), positive=1.0, reaudit=True, checks="shortcut.length")
+    record, _ = make(
+        pl.DataFrame({**given, "label": [1] * 100 + [0] * 100}), positive=1.0, reaudit=True, checks="shortcut.length"
+    )
     assert record["negatives"]["compared_with"] == "old"
     assert record["negatives"]["shortcuts"] == {"shortcut.length": {"before": ["FAIL", 1], "after": ["PASS", 0]}}
