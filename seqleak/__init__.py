@@ -13,6 +13,8 @@ _EXPORTS = {
     "core.errors": "InputError RunError SeqleakError SplitRefused",
     "audit": "load_reference load_task run_audit",
     "cleaning.run": "clean split",
+    "cleaning.in_memory": "groups",
+    "cleaning.splitter": "FamilyKFold",
     "repair.run": "negatives",
     "baseline": "run_baseline",
     "impact": "run_impact",

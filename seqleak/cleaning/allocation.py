@@ -9,20 +9,28 @@ from scipy.sparse import csr_array
 
 from seqleak.cleaning.balancing import balance, fill_missing_classes
 from seqleak.cleaning.group_counts import Allocation, Block, GroupCounts
-from seqleak.cleaning.strata import Targets
+from seqleak.cleaning.strata import TOLERANCE, Targets
 from seqleak.dna.hashing import GOLDEN, mix
 from seqleak.engine.tables import Table
 
 _ASSIGNED_SINGLY = 200
+_LARGE = 1 / 8  # of the smallest part; a group of less cannot upset it
 _FITTING_ROUNDS = 30
 
 
-def allocate(groups: GroupCounts, targets: Targets, membership: csr_array, seed: int) -> tuple[Table, np.ndarray]:
-    """The `part` of each `group`, and the items that this gives per part and stratum."""
+def allocate(
+    groups: GroupCounts, targets: Targets, membership: csr_array, seed: int, varied: bool = True
+) -> tuple[Table, np.ndarray]:
+    """The `part` of each `group`, and the items that this gives per part and stratum.
+
+    Unless it is `varied`, the largest groups go to the same parts for every seed.
+    """
     wanted = np.flatnonzero(targets.items.any(axis=1))
     goal, needed = targets.items[wanted], targets.needed[wanted]
-    largest = groups.largest(_ASSIGNED_SINGLY, least=2)
-    allocation = Allocation.start(groups, len(goal)).moved(largest, _one_by_one(groups.counts_at(largest), goal))
+    largest = groups.largest(_ASSIGNED_SINGLY, least=max(2, _LARGE * goal.sum(axis=1).min() * varied))
+    draws = mix(largest, seed) / 2.0**64 if varied else None
+    parts = _one_by_one(groups.counts_at(largest), goal, draws)
+    allocation = Allocation.start(groups, len(goal)).moved(largest, parts)
     allocation = fill_missing_classes(allocation, membership, needed, goal.sum(axis=1), fixed=largest)
     for tier, totals in sorted(_waiting_items(allocation).items(), reverse=True):
         loads = allocation.loads()
@@ -34,12 +42,19 @@ def allocate(groups: GroupCounts, targets: Targets, membership: csr_array, seed:
     return allocation.finish(wanted), loads
 
 
-def _one_by_one(counts: csr_array, goal: np.ndarray) -> np.ndarray:
-    part, loads = np.zeros(counts.shape[0], np.int8), np.zeros_like(goal)
+def _one_by_one(counts: csr_array, goal: np.ndarray, draws: np.ndarray | None) -> np.ndarray:
+    """A group's draw picks among the parts that it fits, in proportion to their room."""
+    part, loads, sizes = np.zeros(counts.shape[0], np.int8), np.zeros_like(goal), goal.sum(axis=1)
+    # A test set that is mostly one family says little, so that is avoided while there are small groups to fill it.
+    most = sizes / 2 if counts.sum() < sizes.sum() / 2 else np.inf
     for group in range(len(part)):
         cells = slice(counts.indptr[group], counts.indptr[group + 1])
         strata, items = counts.indices[cells], counts.data[cells]
         part[group] = _roomiest(items, loads[:, strata], goal[:, strata])
+        room = np.maximum(goal - loads, 0)[:, strata]
+        fits = (np.maximum(items - room, 0).sum(axis=1) <= TOLERANCE * sizes) & (items.sum() <= most)
+        if draws is not None and (chances := np.cumsum(room @ items * fits))[-1]:
+            part[group] = np.searchsorted(chances, draws[group] * chances[-1], "right")
         loads[part[group], strata] += items
     return part
 

@@ -4,18 +4,23 @@ Pieces grow by joining the neighbour that they have most links to for its size, 
 gives contiguous blocks; a dense family closes up before its thin ties to others do.
 """
 
+from collections.abc import Callable
 from functools import partial
 from itertools import permutations
 
 import numpy as np
 import polars as pl
 
+from seqleak.cleaning.allocator import FLAWLESS, Allocator
 from seqleak.cleaning.assignment import BRIDGE, Assignment
-from seqleak.cleaning.relations import RELATIONS, with_ends_as
+from seqleak.cleaning.relations import RELATIONS, Relation, with_ends_as
 from seqleak.core.errors import RunError
 from seqleak.dna.hashing import mix
 from seqleak.engine.tables import Frame, Table
 
+# From units (unit, number, size) and the `links` between the rows `one` and `other` of them, to a row for each unit.
+Method = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]
+_SMALLEST_PIECE = 1 / 16  # of the smallest part; finer cuts cost more items than their balance is worth
 _HUB = 3  # an item that this many others would be dropped for is dropped instead
 _UNIT_BYTES, _LINK_BYTES = 100, 300  # what `pieces` needs at its peak
 
@@ -23,18 +28,28 @@ _UNIT_BYTES, _LINK_BYTES = 100, 300  # what `pieces` needs at its peak
 class Cutter:
     """Cuts the groups of an assignment. A unit is a set of items that only uncuttable links and ties join."""
 
-    def __init__(self, assignment: Assignment, groups: Table) -> None:
+    def __init__(self, assignment: Assignment, cuttable: Callable[[Relation], bool]) -> None:
         relations, kept = assignment.relations, assignment.kept
         self._engine, self._seed = relations.engine, relations.workspace.settings.seed
         links = relations.within(assignment.links, kept)
-        uncuttable = pl.col("kind").is_in([kind for kind, relation in enumerate(RELATIONS) if not relation.cuttable])
-        units = relations.groups(self._engine.select(links, "item", "partner", where=uncuttable))
-        self._items = groups.select(family="group").beside(units.select(unit="group"))
+        uncuttable = pl.col("kind").is_in([kind for kind, relation in enumerate(RELATIONS) if not cuttable(relation)])
+        self.units = relations.groups(self._engine.select(links, "item", "partner", where=uncuttable))
+        self._items = relations.groups(links).select(family="group").beside(self.units.select(unit="group"))
         self._kept_items = kept.rows(self._engine, self._items)
-        self._links = self._engine.transform(partial(with_ends_as, units, "group"), links)
+        self._links = self._engine.transform(partial(with_ends_as, self.units, "group"), links)
 
     def cut(self, cap: float) -> Table:
-        """Per item: its `group` once those of more than `cap` items are in pieces. Only those are read into memory."""
+        """Per item: its `group` once those of more than `cap` items are in pieces."""
+        piece_of = self.apply(partial(_named_pieces, cap, self._seed), cap)
+        groups = self._engine.select(self._items.beside(piece_of), group=pl.coalesce("piece", "family"))
+        piece_of.discard()
+        return groups
+
+    def apply(self, method: Method, cap: float) -> Table:
+        """Per item: the method's row for its unit, or nulls where its group has at most `cap` items.
+
+        Only the larger groups are read into memory.
+        """
         engine = self._engine
         oversized = engine.query("oversized_units", {"cap": float(cap)}, members=self._kept_items)
         joining = engine.query("unit_links", links=self._links.select(one="item", other="partner"), units=oversized)
@@ -43,22 +58,39 @@ class Cutter:
                 f"--drop-bridges would have to hold {len(joining):,} links in memory to cut the largest groups. "
                 "Raise --memory-limit, or make the groups smaller with --links or --group-by."
             )
-        named = engine.tabulate(partial(_named_pieces, oversized, joining, self._seed), [cap])
-        piece_of = engine.scatter(named, "unit", len(self._items))
-        groups = engine.transform(
-            lambda rows: {"group": piece_of.take(rows["unit"]).to_series().fill_null(rows["family"])}, self._items
-        )
-        for used in (oversized, joining, named, piece_of):
+        applied = engine.tabulate(partial(_applied, oversized, joining), [method])
+        of_units = engine.scatter(applied, "unit", len(self._items))
+        of_items = engine.transform(lambda rows: of_units.take(rows["unit"]), self._items)
+        for used in (oversized, joining, applied, of_units):
             used.discard()
-        return groups
+        return of_items
 
 
-def _named_pieces(oversized: Table, joining: Table, seed: int, cap: float) -> Frame:
-    """The `piece` of each `unit`, named like a group by the lowest rank in it."""
-    units, links = oversized.read().sort("unit"), joining.read()
+def _applied(oversized: Table, joining: Table, method: Method) -> Frame:
+    units, links = oversized.read().sort("unit"), joining.read().sort("one", "other")
     links = links.with_columns(**{end: np.searchsorted(units["unit"], links[end]) for end in ("one", "other")})
+    return units.select("unit").hstack(method(units, links))
+
+
+def _named_pieces(cap: float, seed: int, units: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """The `piece` of each unit, named like a group by the lowest rank in it."""
     piece = pl.Series(pieces(units, links, cap, seed))
-    return units.with_columns(piece=piece).select("unit", piece=pl.col("unit").min().over("piece"))
+    return units.with_columns(piece=piece).select(piece=pl.col("unit").min().over("piece"))
+
+
+def allocate_pieces(part_of: Table, cutter: Cutter, allocator: Allocator) -> Table | None:
+    """The parts from the largest pieces that can be balanced, or None if those are no better than the given ones."""
+    best, least = None, allocator.grade(part_of).flaws
+    sizes = allocator.targets.items.sum(axis=1)
+    cap = sizes.max()
+    while least != FLAWLESS and cap >= _SMALLEST_PIECE * sizes[sizes > 0].min():
+        pieces = cutter.cut(cap)
+        part_of = allocator.allocate(pieces)
+        pieces.discard()
+        if (flaws := allocator.grade(part_of).flaws) < least:
+            best, least = part_of, flaws
+        cap /= 2
+    return best
 
 
 def without_bridges(assignment: Assignment) -> Assignment:

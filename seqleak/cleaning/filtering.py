@@ -1,19 +1,17 @@
-"""Filter mode: every item stays in its split or is dropped."""
+"""Filter mode and named chromosomes: every item stays in its split or is dropped."""
 
 import polars as pl
 
 from seqleak.cleaning.assignment import Assignment
-from seqleak.cleaning.relations import Relations
 from seqleak.core.settings import TEST
 
 
-def filter_splits(relations: Relations) -> Assignment:
+def filter_splits(assignment: Assignment) -> Assignment:
     """Drop the items that are themselves linked across splits. Being in a group with such an item is not enough."""
-    assignment, comparisons = Assignment.of_input(relations), relations.plan.comparisons
-    is_test = pl.col("split") == TEST
-    if relations.plan.drop_from == "train":
-        assignment = assignment.without_copies(pl.col("in_test") & ~is_test).without_seen()
+    plan, is_test = assignment.relations.plan, pl.col("part") == TEST
+    if plan.drop_from == "train":
+        assignment = assignment.without_copies(pl.col("in_test") & ~is_test)
         # Test goes first, because a dev item that it removes need not cost any training items.
-        return assignment.without_crossing(comparisons[::-1], from_earlier=True)
-    assignment = assignment.without_copies(pl.col("in_test") | (pl.col("in_fit") & is_test)).without_seen()
-    return assignment.without_crossing(comparisons)
+        return assignment.without_crossing(plan.comparisons[::-1], from_earlier=True)
+    assignment = assignment.without_copies(pl.col("in_test") | (pl.col("in_fit") & is_test))
+    return assignment.without_crossing(plan.comparisons)

@@ -16,7 +16,7 @@ from pathlib import Path
 from seqleak.core.errors import InputError
 from seqleak.core.files import check_outputs
 
-RECORD, MANIFEST = "clean.json", "manifest.tsv"
+RECORD, MANIFEST, CONTROL = "clean.json", "manifest.tsv", "control"
 AUDIT_FILES = ("audit_after.json", "audit_after.md")
 _DRAFT = ".seqleak-draft-"
 _PART_FILE = re.compile(r"(train|dev|test|fold[0-9]+)\.[A-Za-z0-9.]+")
@@ -51,10 +51,12 @@ def _listed(path: Path) -> set[str]:
         if not record["schema"].endswith(".clean/1"):
             return set()
         names = {Path(output["path"]).name for output in record["outputs"].values()}
+        controls = {Path(output["path"]).name for output in (record.get(CONTROL) or {}).values()}
         audits = AUDIT_FILES if record.get("audit_after") else ()
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return set()
-    return {RECORD, MANIFEST, *audits, *filter(_PART_FILE.fullmatch, names)}
+    in_control = (f"{CONTROL}/{name}" for name in filter(_PART_FILE.fullmatch, controls))
+    return {RECORD, MANIFEST, *audits, *filter(_PART_FILE.fullmatch, names), *in_control}
 
 
 @contextmanager
@@ -68,14 +70,14 @@ def replacing(folder: Path) -> Iterator[Path]:
         new.mkdir()
         old.mkdir()
         yield new
-        for path in new.iterdir():
-            with open(path, "r+b") as file:
+        for name in _files(new):
+            with open(new / name, "r+b") as file:
                 os.fsync(file.fileno())
         _swap(folder, new, old)
         for leftover in folder.glob(f"{_DRAFT}*"):
             shutil.rmtree(leftover, ignore_errors=True)
     except BaseException:
-        if not any(old.glob("*")) or (folder / RECORD).exists():  # never throw away what could not be put back
+        if not _files(old) or (folder / RECORD).exists():  # never throw away what could not be put back
             shutil.rmtree(draft, ignore_errors=True)
         for path in created:
             with suppress(OSError):
@@ -85,16 +87,25 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 def _swap(folder: Path, new: Path, old: Path) -> None:
     leaving = sorted(earlier_result(folder), key=_arrival, reverse=True)
-    arriving = sorted((path.name for path in new.iterdir()), key=_arrival)
+    arriving = sorted(_files(new), key=_arrival)
     moves = [(folder / name, old / name) for name in leaving] + [(new / name, folder / name) for name in arriving]
     try:
         for source, target in moves:
+            target.parent.mkdir(exist_ok=True)
             os.replace(source, target)
     except BaseException:
         for source, target in reversed(moves):
             if os.path.lexists(target) and not os.path.lexists(source):
                 os.replace(target, source)
         raise
+    finally:
+        if any(name.startswith(f"{CONTROL}/") for name in (*leaving, *arriving)):
+            with suppress(OSError):  # it still holds files
+                (folder / CONTROL).rmdir()
+
+
+def _files(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if not path.is_dir()]
 
 
 def _arrival(name: str) -> tuple[bool, bool, str]:

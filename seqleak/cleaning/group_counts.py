@@ -16,6 +16,8 @@ from seqleak.dna.hashing import mix
 from seqleak.engine.engine import Engine
 from seqleak.engine.tables import Table
 
+_BANDS, _RUN = 8, 20  # of sql/balanced_strata.sql; shorter runs would leave the seed little to choose
+
 
 @dataclass(frozen=True)
 class Block:
@@ -48,17 +50,18 @@ class Block:
 @dataclass(frozen=True)
 class GroupCounts:
     engine: Engine
-    cells: Table  # of sql/shuffled_strata.sql
+    cells: Table  # of sql/shuffled_strata.sql or sql/balanced_strata.sql
     strata: int
     bounds: list[tuple[int, int]]  # the first cell and the first group of each block, then the numbers of both
 
     @classmethod
     def of(cls, engine: Engine, members: Table, strata: int, seed: int) -> "GroupCounts":
-        """From the `group` and the `stratum` of each item. There must be at least one."""
-        counted = engine.query("group_strata", members=members.select("stratum", family="group"))
-        draws = engine.transform(lambda rows: {"draw": mix(rows["number"].to_numpy(), seed)}, counted.select("number"))
-        cells = engine.query("shuffled_strata", group_strata=counted.beside(draws))
-        counted.beside(draws).discard()
+        """From the `group` and the `stratum` of each item. There must be at least one.
+
+        Where the items also have a `length` and a `gc`, every stretch of the order gets its share of those.
+        """
+        named = members.select(*(name for name in members.columns if name != "group"), family="group")
+        cells = _balanced(engine, named, seed) if "gc" in members else _shuffled(engine, named, seed)
         bounds, groups, last = [], 0, -1
         for rows in cells.slices():
             names = cells.select("family").read(rows).to_series().to_numpy()
@@ -81,7 +84,7 @@ class GroupCounts:
         """The items of each stratum."""
         return sum((block.counts.sum(axis=0) for block in self.blocks()), np.zeros(self.strata, np.int64))
 
-    def largest(self, count: int, least: int = 1) -> np.ndarray:
+    def largest(self, count: int, least: float = 1) -> np.ndarray:
         """The positions of the largest groups that have at least so many items, largest first."""
         positions, sizes = np.zeros((2, 0), np.int64)
         for block in self.blocks():
@@ -90,11 +93,32 @@ class GroupCounts:
             positions, sizes = positions[order], sizes[order]
         return positions[sizes >= least]
 
+    def names_at(self, positions: np.ndarray) -> np.ndarray:
+        """For a few groups."""
+        ordered = np.sort(positions)
+        some = [block.names[ordered[_within(block.rows, ordered)] - block.rows.start] for block in self.blocks()]
+        return np.concatenate(some)[np.searchsorted(ordered, positions)]
+
     def counts_at(self, positions: np.ndarray) -> csr_array:
         """Groups x strata, for a few groups."""
         ordered = np.sort(positions)
         some = [block.counts[ordered[_within(block.rows, ordered)] - block.rows.start] for block in self.blocks()]
         return vstack(some, format="csr")[np.searchsorted(ordered, positions)]
+
+
+def _shuffled(engine: Engine, members: Table, seed: int) -> Table:
+    counted = engine.query("group_strata", members=members)
+    draws = engine.transform(lambda rows: {"draw": mix(rows["number"].to_numpy(), seed)}, counted.select("number"))
+    cells = engine.query("shuffled_strata", group_strata=counted.beside(draws))
+    counted.beside(draws).discard()
+    return cells
+
+
+def _balanced(engine: Engine, members: Table, seed: int) -> Table:
+    draws = engine.transform(lambda rows: {"draw": mix(rows["family"].to_numpy(), seed)}, members.select("family"))
+    cells = engine.query("balanced_strata", {"bands": _BANDS, "run": _RUN}, members=members.beside(draws))
+    draws.discard()
+    return cells
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +12,28 @@ from seqleak.audit import sections
 from seqleak.audit.files import files_read
 from seqleak.audit.run import References, open_workspace
 from seqleak.cleaning import record
-from seqleak.cleaning.filtering import filter_splits
-from seqleak.cleaning.folder import AUDIT_FILES, MANIFEST, RECORD, check_folder, other_splits, replacing
-from seqleak.cleaning.guards import check_split
+from seqleak.cleaning.control import control
+from seqleak.cleaning.earlier import Earlier
+from seqleak.cleaning.folder import AUDIT_FILES, CONTROL, MANIFEST, RECORD, check_folder, other_splits, replacing
+from seqleak.cleaning.guards import ruins, weaknesses
 from seqleak.cleaning.layout import Layout
 from seqleak.cleaning.manifest import Manifest
+from seqleak.cleaning.methods import assign
 from seqleak.cleaning.origin import Origin
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.reaudit import reaudit
-from seqleak.cleaning.relations import Relations
-from seqleak.cleaning.resplitting import resplit
+from seqleak.cleaning.refusal import refusal
+from seqleak.cleaning.settling import check_items, relations_for, settled
 from seqleak.cleaning.strata import Strata
 from seqleak.cleaning.writers import rehearse, write_parts
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain, to_json, writing
-from seqleak.core.settings import DEV, SPLITS, TEST, Settings
+from seqleak.core.settings import DEV, SPLITS, TEST, TRAIN, Settings
 from seqleak.engine.steps import Progress
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.files import sha256
 from seqleak.items.table import Items, items
-from seqleak.links.ties import BY_COORDINATES, default_grouping
-
-_CRITERIA = {"near_threshold": "near", "overlap_threshold": "collinear"}  # the field of Criteria that each option sets
 
 
 def clean(task: Any, out_dir: str | Path, **options: Any) -> dict[str, Any]:
@@ -74,10 +73,13 @@ def run(
     origin = origin or Origin()
     folder = Path(os.path.abspath(os.path.expanduser(out_dir)))
     with open_workspace(task, settings, references, progress) as workspace:
-        plan = _settled(plan, workspace)
+        plan = settled(plan, workspace)
         layout = Layout(task, plan.out_format)
         rehearse(layout)
-        decision = _decide(workspace, plan, layout, folder, origin)
+        check_items(items(workspace), plan)
+        earlier = Earlier.of(workspace, layout, plan.keep) if plan.keep else None
+        plan = earlier.continued(plan) if earlier else plan
+        decision = _decide(workspace, plan, layout, folder, origin, earlier)
         with writing(folder), replacing(folder) as draft:
             document = origin.amend(_write(workspace, plan, layout, decision, draft, folder), draft)
             document["runtime"] = {"seconds": round(time.perf_counter() - origin.start, 3)}
@@ -92,29 +94,40 @@ class _Decision:
 
     files: dict[int, str]  # by part
     manifest: Manifest
+    control: Manifest | None
     description: dict[str, Any]
     warnings: list[str]
 
 
-def _decide(workspace: Workspace, plan: Plan, layout: Layout, folder: Path, origin: Origin) -> _Decision:
+def _decide(
+    workspace: Workspace, plan: Plan, layout: Layout, folder: Path, origin: Origin, earlier: Earlier | None
+) -> _Decision:
     task_items = items(workspace)
-    _check_items(task_items, plan)
-    before = [task_items.count(split=number) for number in range(len(SPLITS))]
-    sizes = np.ones(plan.k_folds) if plan.k_folds else plan.fractions or before
-    files = {number: f"{plan.parts[number]}.{layout.suffix}" for number in np.flatnonzero(sizes).tolist()}
+    files = {number: f"{plan.parts[number]}.{layout.suffix}" for number in _written_parts(task_items, plan)}
     names = [*files.values(), MANIFEST, RECORD, *(AUDIT_FILES if plan.reaudit else ())]
+    names += [f"{CONTROL}/{name}" for name in files.values() if plan.control]
     read = files_read(workspace.task, workspace.settings, workspace.references.values())
-    check_folder(folder, names, [*read, *origin.paths])
+    check_folder(folder, names, [*read, *origin.paths, *(earlier.paths if earlier else ())])
 
-    shares = {criterion: getattr(plan, option) for option, criterion in _CRITERIA.items()}
-    relations = Relations(replace(workspace, criteria=replace(workspace.criteria, **shares)), plan)
     strata = Strata.of(workspace.engine, task_items)
-    assignment = filter_splits(relations) if plan.mode == "filter" else resplit(relations, strata)
-    warnings = check_split(assignment, strata)
+    assignment = assign(relations_for(workspace, plan), strata, earlier)
+    if not plan.force and ruins(assignment, strata):
+        raise refusal(assignment, strata, earlier)
+    warnings = weaknesses(assignment, strata)
     if others := other_splits(folder, names):
         warnings.append(f"{folder} also holds {', '.join(others)}: no part of this result, but easily taken for one.")
     manifest = Manifest.of(assignment)
-    return _Decision(files, manifest, record.describe(assignment, strata, manifest), warnings)
+    drawn = control(assignment, strata, manifest) if plan.control else None
+    return _Decision(files, manifest, drawn, record.describe(assignment, strata, manifest), warnings)
+
+
+def _written_parts(task_items: Items, plan: Plan) -> list[int]:
+    if plan.k_folds:
+        return list(range(plan.k_folds))
+    if plan.test_chroms:
+        return [TRAIN, DEV, TEST] if plan.dev_chroms else [TRAIN, TEST]
+    sizes = plan.fractions or [task_items.count(split=number) for number in range(len(SPLITS))]
+    return np.flatnonzero(sizes).tolist()
 
 
 def _write(
@@ -126,6 +139,11 @@ def _write(
     write_parts(layout, paths, plan.parts, decision.manifest.assigned, plan.mode != "filter")
     decision.manifest.write(workspace.engine, draft / MANIFEST)
     outputs = {plan.parts[number]: name for number, name in decision.files.items()} | {"manifest": MANIFEST}
+    controls = {number: f"{CONTROL}/{name}" for number, name in decision.files.items() if decision.control}
+    if decision.control:
+        (draft / CONTROL).mkdir()
+        drafts = {number: draft / name for number, name in controls.items()}
+        write_parts(layout, drafts, plan.parts, decision.control.assigned, plan.mode != "filter")
     sizes = decision.description["counts"]["after"]
     filled = {number: path for number, path in paths.items() if sizes[plan.parts[number]]}
     warnings, audited, label_kind = list(decision.warnings), None, items(workspace).labels.kind
@@ -139,46 +157,15 @@ def _write(
         "schema": record.SCHEMA,
         "tool": sections.tool(),
         **decision.description,
-        "outputs": {key: {"path": folder / name, "sha256": sha256(draft / name)} for key, name in outputs.items()},
+        "outputs": _described(outputs, draft, folder),
+        CONTROL: _described({plan.parts[number]: name for number, name in controls.items()}, draft, folder) or None,
         "audit_after": audited,
         "warnings": warnings,
     }
 
 
-def _settled(plan: Plan, workspace: Workspace) -> Plan:
-    """The plan without `auto` and defaults, once it is known to suit the task."""
-    task = workspace.task
-    if not task.has_split and not (plan.fractions or plan.k_folds):
-        raise InputError("The task has no split to clean. Make one with `seqleak split`.")
-    if plan.group_by in [tie.name for tie in BY_COORDINATES] and not task.has_coords:
-        raise InputError(
-            f"--group-by {plan.group_by} needs coordinates: columns chrom, start and end, ids such as chr1:100-600, or "
-            "--coords FILE. To keep the values of one column together, give --group-col."
-        )
-    if plan.drop_reference and not workspace.references:
-        raise InputError("--drop-reference needs a --reference.")
-    if not (task.elements or task.has_coords or task.group_column):
-        raise InputError("Nothing can link these items: they have no sequences, no coordinates and no --group-col.")
-    group_by = plan.group_by if plan.group_by != "auto" else default_grouping(task)
-    shares = {option: getattr(plan, option) or getattr(workspace.criteria, name) for option, name in _CRITERIA.items()}
-    return replace(plan, group_by=group_by, **shares)
-
-
-def _check_items(task_items: Items, plan: Plan) -> None:
-    present = [number for number in range(len(SPLITS)) if task_items.count(split=number)]
-    if len(present) == 1 and not (plan.fractions or plan.k_folds):
-        raise InputError(
-            f"All items are in {SPLITS[present[0]]}, so no link can cross a split. "
-            "Give the other splits too, or make them with `seqleak split`."
-        )
-    unlabelled = [
-        SPLITS[number] for number in (DEV, TEST) if number in present and not task_items.count(split=number, known=True)
-    ]
-    if plan.mode == "resplit" and unlabelled and task_items.count(known=True):
-        raise InputError(
-            f"The {unlabelled[-1]} labels are hidden, and a new split would mix those items with the labelled ones. "
-            "Use `seqleak clean --mode filter`, or give only the labelled files to `seqleak split`."
-        )
+def _described(names: dict[str, str], draft: Path, folder: Path) -> dict[str, dict[str, Any]]:
+    return {key: {"path": folder / name, "sha256": sha256(draft / name)} for key, name in names.items()}
 
 
 def _audited(files: dict[int, Path], plan: Plan) -> dict[str, list[Path]]:

@@ -99,6 +99,10 @@ class Targets:
         largest = np.abs(shift / np.maximum(sizes, 1)[:, None]).max()
         return cls(before + shift * _MAX_SHIFT / max(largest, _MAX_SHIFT), before @ membership > 0)
 
+    def after(self, loads: np.ndarray, membership: csr_array) -> "Targets":
+        """What is still due once the parts have these items."""
+        return Targets(np.maximum(self.items - loads, 0), self.needed & (loads @ membership == 0))
+
     @cached_property
     def fractions(self) -> np.ndarray:
         return self.items.sum(axis=1) / self.items.sum()

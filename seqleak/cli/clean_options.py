@@ -18,8 +18,16 @@ from seqleak.cli.audit_options import (
 from seqleak.cli.input_options import input_options, pop_input_options
 from seqleak.core.findings import FAIL
 
+_LISTS = ("links", "test_chroms", "dev_chroms")
 _FLAGS: dict[str, dict[str, Any]] = {
     "--out-dir": {"required": True, "type": click.Path(path_type=Path), "help": "Folder for the new files."},
+    "--test-chroms": {
+        "metavar": "NAME[,NAME]",
+        "multiple": True,
+        "help": "The chromosomes of the test set; those not named are train.",
+    },
+    "--dev-chroms": {"metavar": "NAME[,NAME]", "multiple": True, "help": "The chromosomes of the dev set."},
+    "--keep": {"metavar": "DIR", "help": "An earlier result, whose items stay where they were."},
     "--links": {
         "metavar": "KIND[,KIND]",
         "multiple": True,
@@ -40,6 +48,9 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "--drop-bridges": {"is_flag": True, "help": "Cut groups that are too large to balance, by dropping a few items."},
     "--drop-reference": {"is_flag": True, "help": "Also drop the items that copy a test item of a --reference."},
+    "--dedupe": {"is_flag": True, "help": "Keep only one of each set of exact copies."},
+    "--drop-conflicts": {"is_flag": True, "help": "Drop every item of a sequence that has several classes."},
+    "--control": {"is_flag": True, "help": "Also write control/, a split of the same sizes that ignores the links."},
     "--out-format": {"type": click.Choice(CHOICES["out_format"]), "help": "[default: auto, the input's format]"},
     "--no-reaudit": {"is_flag": True, "help": "Do not audit the result."},
     "--force": {"is_flag": True, "help": "Write even a split that is empty, lacks a class or misses its size."},
@@ -57,7 +68,7 @@ def write_split(
     paths: tuple[str, ...], take_plan: Callable[[dict[str, Any]], Plan], unsplit: bool, options: dict[str, Any]
 ) -> int:
     inputs = pop_input_options(options)
-    options["links"] = options["links"] or None
+    options |= {name: None for name, value in options.items() if name in _LISTS and not value}
     plan, settings = take_plan(options), pop_settings(options)
     if options["fail_on"] != "never" and not plan.reaudit:
         raise click.UsageError("--fail-on judges the audit of the result, which --no-reaudit leaves out.")

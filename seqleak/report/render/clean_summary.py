@@ -30,6 +30,7 @@ def print_result(record: Record, out_dir: Path, more: Sequence[str] = ()) -> Non
     opening += [f"Note: {note}" for note in record["notes"][:MAX_LISTED]]
     blocks = ["\n".join(map(wrapped, opening)), _sizes(counts), "\n".join(map(wrapped, _causes(record))), *more]
     names = [Path(output["path"]).name for output in record["outputs"].values()] + ["clean.json"]
+    names += ["control/"] if record.get("control") else []
     if audited := record["audit_after"]:
         report = json.loads(Path(audited["path"]).read_bytes())
         blocks += _findings(report, "fold0 against the other folds" if record["settings"]["k_folds"] else "the result")

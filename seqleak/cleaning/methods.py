@@ -1,0 +1,76 @@
+"""Which method a plan calls for."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from seqleak.cleaning.allocator import FLAWLESS, Allocator
+from seqleak.cleaning.assignment import Assignment
+from seqleak.cleaning.blocks import cut_into_blocks
+from seqleak.cleaning.bridges import Cutter, allocate_pieces, without_bridges
+from seqleak.cleaning.chromosomes import deal_chromosomes, on_named_chromosomes
+from seqleak.cleaning.earlier import Earlier
+from seqleak.cleaning.filtering import filter_splits
+from seqleak.cleaning.growing import grow
+from seqleak.cleaning.guards import ruins
+from seqleak.cleaning.pairs import split_pairs
+from seqleak.cleaning.relations import Relations
+from seqleak.cleaning.repeats import without_repeats
+from seqleak.cleaning.resplitting import resplit
+from seqleak.cleaning.strata import Strata
+from seqleak.core.settings import TEST
+from seqleak.items.unseen import unseen_element
+from seqleak.links.ties import CHROMOSOME
+
+
+def assign(relations: Relations, strata: Strata, earlier: Earlier | None = None) -> Assignment:
+    plan, assignment = relations.plan, Assignment.of_input(relations)
+    if plan.test_chroms:
+        assignment = on_named_chromosomes(assignment, strata)
+    assignment = without_repeats(assignment)
+    if not plan.allocates:
+        return filter_splits(assignment)
+    assignment = assignment.without_copies(pl.col("in_test"))
+    allocator = Allocator.of(assignment, strata)
+    assignment = replace(assignment, targets=allocator.targets)
+    if not allocator.targets.items.any():
+        return assignment
+    if earlier:
+        return _without_barred(grow(assignment, allocator, earlier))
+    return _without_barred(_allocated(assignment, allocator))
+
+
+def _allocated(assignment: Assignment, allocator: Allocator) -> Assignment:
+    """Whole groups where those can be balanced, or else the cut that the plan allows."""
+    relations = assignment.relations
+    plan, workspace = relations.plan, relations.workspace
+    every_element = workspace.settings.unseen and unseen_element(workspace.task, workspace.settings) is None
+    if every_element and relations.items.width > 1:
+        return split_pairs(assignment, allocator)
+    by_chromosome = plan.group_by == CHROMOSOME.name
+    if by_chromosome and allocator.varied:
+        return deal_chromosomes(assignment, allocator)
+
+    whole = best = resplit(assignment, allocator)
+    cutter = None
+    if plan.drop_bridges and allocator.grade(whole.part_of).flaws != FLAWLESS:
+        cutter = Cutter(whole, lambda relation: relation.cuttable)
+        if of_pieces := allocate_pieces(whole.part_of, cutter, allocator):
+            cut = without_bridges(replace(whole, part_of=of_pieces))
+            # A dense group has no thin spot, so the cut may lose all that it was meant to free.
+            best = min(whole, cut, key=lambda candidate: allocator.grade(candidate.part_of).flaws)
+    # A released rule set keeps every split that it used to write.
+    if not (cutter or by_chromosome) or not (allocator.varied or ruins(best, allocator.strata)):
+        return best
+    if by_chromosome:
+        return deal_chromosomes(assignment, allocator)
+    assert cutter
+    candidates = [best, *cut_into_blocks(whole, cutter, allocator)]
+    return min(candidates, key=lambda candidate: allocator.grade(candidate.part_of).cost)
+
+
+def _without_barred(assignment: Assignment) -> Assignment:
+    """Whole groups are kept out of test for a reference's training data. A cut can only drop the copies."""
+    if assignment.relations.plan.k_folds or not assignment.relations.workspace.references:
+        return assignment
+    return assignment.without_copies(pl.col("in_fit") & (pl.col("part") == TEST))
