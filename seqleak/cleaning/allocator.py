@@ -61,7 +61,8 @@ class Allocator:
         engine, plan, settings = relations.engine, relations.plan, relations.workspace.settings
         targets = _targets(plan, strata, strata.loads(engine, assignment.part_of, len(SPLITS)).sum(axis=0))
         has_test = plan.k_folds is None  # every fold is a test set in its turn, so none can be spared
-        barred = engine.select(relations.reference_copies, barred=pl.col("in_fit") & ~pl.col("in_test") & has_test)
+        known = (pl.col("in_fit") | pl.col("seen")) & ~pl.col("in_test")
+        barred = engine.select(relations.reference_copies.beside(relations.seen), barred=known & has_test)
         ranks, varied = relations.items.table.select("item", "rank"), settings.since("v3.0")
         described = profiles(relations.workspace) if varied else None
         return cls(engine, ranks, strata, targets, assignment.kept, barred, settings.seed, varied, described)

@@ -9,12 +9,14 @@ import polars as pl
 from seqleak.cleaning.plan import REFERENCE, Comparison
 from seqleak.cleaning.relations import RELATIONS, Between, Relations
 from seqleak.cleaning.strata import DROPPED, Targets
+from seqleak.core.settings import TEST
+from seqleak.corpus.outputs import KIND as CORPUS
 from seqleak.engine.engine import Engine
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 
-BRIDGE, BETWEEN, DUPLICATE, CONFLICT = "bridge", "between", "duplicate", "conflict"
-REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE, BETWEEN, DUPLICATE, CONFLICT)
+BRIDGE, BALANCE, BETWEEN, DUPLICATE, CONFLICT = "bridge", "balance", "between", "duplicate", "conflict"
+REASONS = (*(relation.name for relation in RELATIONS), REFERENCE, BRIDGE, BALANCE, CORPUS, BETWEEN, DUPLICATE, CONFLICT)
 _DROP_COLUMNS = pl.Schema({"item": pl.Int32(), "reason": pl.Int8(), "linked": pl.Int32()})
 
 
@@ -50,6 +52,12 @@ class Assignment:
         described = self.relations.items.table.select("item").beside(self.part_of, self.relations.reference_copies)
         copies = self.relations.engine.select(described, "item", where=condition & (pl.col("part") != DROPPED))
         return self.without_items(copies, REFERENCE)
+
+    def without_seen(self) -> "Assignment":
+        """Drop the test items that a --corpus has seen."""
+        described = self.relations.items.table.select("item").beside(self.part_of, self.relations.seen)
+        seen = self.relations.engine.select(described, "item", where=pl.col("seen") & (pl.col("part") == TEST))
+        return self.without_items(seen, CORPUS)
 
     def without_linked(self, links: Table, reason: str | None = None) -> "Assignment":
         """Drop the `item` of each link. Unless a reason is given, it is the kind of the item's strongest link."""

@@ -80,7 +80,7 @@ def with_matching_classes(assignment: Assignment, words: tuple[str, ...]) -> Ass
     comparisons = plan.comparisons[::-1] if spares_test else plan.comparisons
     parts = plan.parts[:TEST] if spares_test else plan.parts
     while len(surplus := _surplus_items(workspace, assignment.part_of, parts, words)):
-        matched = assignment.without_items(surplus, BALANCE)
+        matched = assignment.without_items(workspace.engine.write({"item": surplus}), BALANCE)
         if (assignment := matched.without_crossing(comparisons, from_earlier=spares_test)) is matched:
             break
     return assignment

@@ -70,7 +70,9 @@ def _allocated(assignment: Assignment, allocator: Allocator) -> Assignment:
 
 
 def _without_barred(assignment: Assignment) -> Assignment:
-    """Whole groups are kept out of test for a reference's training data. A cut can only drop the copies."""
-    if assignment.relations.plan.k_folds or not assignment.relations.workspace.references:
+    """Whole groups are kept out of test for what a reference or a corpus has. A cut can only drop those items."""
+    plan, workspace = assignment.relations.plan, assignment.relations.workspace
+    if plan.k_folds or not (workspace.references or workspace.settings.corpus):
         return assignment
-    return assignment.without_copies(pl.col("in_fit") & (pl.col("part") == TEST))
+    left = assignment.without_copies(pl.col("in_fit") & (pl.col("part") == TEST)).without_seen()
+    return left if left is assignment else left.without_crossing(plan.comparisons)

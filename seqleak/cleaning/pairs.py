@@ -55,9 +55,10 @@ class _Families:
         relations, engine = assignment.relations, allocator.engine
         workspace, width, slots = relations.workspace, relations.items.width, len(relations.items.elements)
         untied = replace(workspace, task=replace(workspace.task, group_column=None))
-        single = Relations(
-            untied.given(items, elements_as_items(engine, relations.items)), replace(relations.plan, group_by="cluster")
-        )
+        # The links have been judged on the pairs, so the kinds that count there count here throughout.
+        kinds = tuple(kind.name for kind in relations.kinds)
+        plan = replace(relations.plan, group_by="cluster", links=kinds, strict=True)
+        single = Relations(untied.given(items, elements_as_items(engine, relations.items)), plan)
         of_slots, count = single.groups(single.spanning), slots + len(relations.items)
         is_tie = pl.col("kind").is_in([RELATIONS.index(tie) for tie in relations.ties])
         tied = relations.groups(engine.select(assignment.links, "item", "partner", where=is_tie))

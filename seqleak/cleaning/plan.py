@@ -1,6 +1,7 @@
 """The options of clean and split, and their defaults. Field names mirror the flags."""
 
 import math
+import os
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
@@ -18,7 +19,9 @@ CHOICES = {
     "drop_from": ("test", "train"),
     "out_format": ("auto", "csv", "tsv", "parquet", "fasta", "jsonl"),
 }
+LINK_OPTIONS = ("links", "near_threshold", "overlap_threshold", "strict")  # those that say what is related
 FIRST_FRACTIONS = (0.8, 0.1, 0.1)
+_EXCLUDES = {"test_chroms": ("fractions", "k_folds", "keep", "drop_bridges"), "keep": ("drop_bridges",)}
 MAX_FOLDS = 100
 MAX_LOCUS_GAP = 10**10
 
@@ -45,6 +48,12 @@ class Plan:
     reaudit: bool = True
     force: bool = False
     strict: bool = False  # whether links that are judged harmless count too
+    test_chroms: tuple[str, ...] = ()
+    dev_chroms: tuple[str, ...] = ()
+    keep: str | None = None  # the folder of an earlier result
+    dedupe: bool = False
+    drop_conflicts: bool = False
+    control: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -61,8 +70,15 @@ class Plan:
             raise InputError("Give --fractions or --k-folds, not both.")
         if self.mode == "filter" and (self.fractions or self.drop_bridges):
             raise InputError(f"{'--fractions' if self.fractions else '--drop-bridges'} needs --mode resplit.")
-        if self.mode == "resplit" and self.drop_from == "train":
-            raise InputError("--drop-from train needs --mode filter.")
+        if self.mode == "resplit" and self.drop_from == "train" and not (self.test_chroms or self.keep):
+            raise InputError("--drop-from train needs --mode filter, --test-chroms or --keep.")
+        if self.dev_chroms and not self.test_chroms:
+            raise InputError("--dev-chroms needs --test-chroms.")
+        for name, others in _EXCLUDES.items():
+            if getattr(self, name) and self.mode == "filter":
+                raise InputError(f"{flag(name)} makes a new split, so it cannot go with --mode filter.")
+            if getattr(self, name) and (given := [other for other in others if getattr(self, other)]):
+                raise InputError(f"Give {flag(name)} or {flag(given[0])}, not both.")
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> "Plan":
@@ -75,6 +91,12 @@ class Plan:
             given["links"] = _links(given["links"])
         if "fractions" in given:
             given["fractions"] = _fractions(given["fractions"])
+        for name in given.keys() & {"test_chroms", "dev_chroms"}:
+            given[name] = _chromosomes(name, given[name])
+        if "keep" in given:
+            given["keep"] = os.fspath(given["keep"]) or "."
+        if given.keys() & _EXCLUDES:
+            given.setdefault("mode", "resplit")
         return cls(**given)
 
     @classmethod
@@ -83,7 +105,17 @@ class Plan:
         if options.setdefault("mode", "resplit") != "resplit":
             raise InputError("split has no modes: it assigns all items.")
         plan = cls.take(options)
-        return plan if plan.k_folds or plan.fractions else replace(plan, fractions=FIRST_FRACTIONS)
+        return plan if plan.makes_parts else replace(plan, fractions=FIRST_FRACTIONS)
+
+    @property
+    def makes_parts(self) -> bool:
+        """Whether it says what the parts are, so that the input needs no split."""
+        return bool(self.fractions or self.k_folds or self.test_chroms or self.keep)
+
+    @property
+    def allocates(self) -> bool:
+        """Whether the parts of the items are still to be chosen."""
+        return self.mode == "resplit" and not self.test_chroms
 
     @property
     def kinds(self) -> list[Kind]:
@@ -113,6 +145,12 @@ def _links(value: Any) -> tuple[str, ...]:
     partly_asked = {kind.option for kind in _KINDS if kind not in kinds}
     words = dict.fromkeys(kind.name if kind.option in partly_asked else str(kind.option) for kind in kinds)
     return (*words, REFERENCE) if names & {"all", REFERENCE} else tuple(words)
+
+
+def _chromosomes(option: str, value: Any) -> tuple[str, ...]:
+    if not (names := comma_list([value] if isinstance(value, int) else value)):
+        raise InputError(f"{flag(option)} needs the names of chromosomes, such as chr8,chr9.")
+    return names
 
 
 def _fractions(value: Any) -> tuple[float, ...]:

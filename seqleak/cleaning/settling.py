@@ -7,8 +7,9 @@ from seqleak.cleaning.relations import Relations
 from seqleak.core.errors import InputError
 from seqleak.core.settings import DEV, SPLITS, TEST
 from seqleak.engine.workspace import Workspace
+from seqleak.harm.counting import Ruling
 from seqleak.items.table import Items
-from seqleak.links.ties import BY_COORDINATES, default_grouping
+from seqleak.links.ties import BY_COORDINATES
 
 _CRITERIA = {"near_threshold": "near", "overlap_threshold": "collinear"}  # the field of Criteria that each option sets
 _COORDINATES = "coordinates: columns chrom, start and end, ids such as chr1:100-600, or --coords FILE"
@@ -30,9 +31,10 @@ def settled(plan: Plan, workspace: Workspace) -> Plan:
         raise InputError("--drop-reference needs a --reference.")
     if not (task.elements or task.has_coords or task.group_column):
         raise InputError("Nothing can link these items: they have no sequences, no coordinates and no --group-col.")
-    group_by = plan.group_by if plan.group_by != "auto" else default_grouping(task)
-    if plan.group_by == "auto" and workspace.settings.by_sequence_alone:
-        group_by = "cluster"
+    group_by = plan.group_by
+    if group_by == "auto":
+        ruling = Ruling(workspace, tuple(plan.kinds), plan.strict)
+        group_by = "cluster" if workspace.settings.by_sequence_alone else ruling.default_grouping()
     shares = {option: getattr(plan, option) or getattr(workspace.criteria, name) for option, name in _CRITERIA.items()}
     return replace(plan, group_by=group_by, **shares)
 

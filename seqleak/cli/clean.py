@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from seqleak.cleaning.plan import CHOICES, Plan
-from seqleak.cli.clean_options import clean_options, write_split
+from seqleak.cli.clean_options import clean_options, steering_options, write_split
 from seqleak.cli.input_options import ManyValuesCommand
 
 
@@ -22,6 +22,7 @@ from seqleak.cli.input_options import ManyValuesCommand
     help="The side that filter drops from; train keeps the test set whole.  [default: test]",
 )
 @click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Sizes for resplit.  [default: those of the input]")
+@steering_options
 @clean_options
 def command(path: str | None, **options: Any) -> int:
     """Write a task's splits without the leaks between them. PATH is a file or a task folder."""

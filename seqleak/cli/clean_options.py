@@ -21,13 +21,6 @@ from seqleak.core.findings import FAIL
 _LISTS = ("links", "test_chroms", "dev_chroms")
 _FLAGS: dict[str, dict[str, Any]] = {
     "--out-dir": {"required": True, "type": click.Path(path_type=Path), "help": "Folder for the new files."},
-    "--test-chroms": {
-        "metavar": "NAME[,NAME]",
-        "multiple": True,
-        "help": "The chromosomes of the test set; those not named are train.",
-    },
-    "--dev-chroms": {"metavar": "NAME[,NAME]", "multiple": True, "help": "The chromosomes of the dev set."},
-    "--keep": {"metavar": "DIR", "help": "An earlier result, whose items stay where they were."},
     "--links": {
         "metavar": "KIND[,KIND]",
         "multiple": True,
@@ -48,18 +41,33 @@ _FLAGS: dict[str, dict[str, Any]] = {
     },
     "--drop-bridges": {"is_flag": True, "help": "Cut groups that are too large to balance, by dropping a few items."},
     "--drop-reference": {"is_flag": True, "help": "Also drop the items that copy a test item of a --reference."},
-    "--dedupe": {"is_flag": True, "help": "Keep only one of each set of exact copies."},
-    "--drop-conflicts": {"is_flag": True, "help": "Drop every item of a sequence that has several classes."},
-    "--control": {"is_flag": True, "help": "Also write control/, a split of the same sizes that ignores the links."},
     "--out-format": {"type": click.Choice(CHOICES["out_format"]), "help": "[default: auto, the input's format]"},
     "--no-reaudit": {"is_flag": True, "help": "Do not audit the result."},
     "--force": {"is_flag": True, "help": "Write even a split that is empty, lacks a class or misses its size."},
+}
+_STEERING: dict[str, dict[str, Any]] = {
+    "--test-chroms": {
+        "metavar": "NAME[,NAME]",
+        "multiple": True,
+        "help": "The chromosomes of the test set; those not named are train.",
+    },
+    "--dev-chroms": {"metavar": "NAME[,NAME]", "multiple": True, "help": "The chromosomes of the dev set."},
+    "--keep": {"metavar": "DIR", "help": "An earlier result, whose items stay where they were."},
+    "--dedupe": {"is_flag": True, "help": "Keep only one of each set of exact copies."},
+    "--drop-conflicts": {"is_flag": True, "help": "Drop every item of a sequence that has several classes."},
+    "--control": {"is_flag": True, "help": "Also write control/, a split of the same sizes that ignores the links."},
 }
 
 
 def clean_options(function: Function) -> Function:
     function = input_options(audit_options(fail_on_option(function)))
     for name, keywords in reversed(_FLAGS.items()):
+        function = click.option(name, **keywords)(function)
+    return function
+
+
+def steering_options(function: Function) -> Function:
+    for name, keywords in reversed(_STEERING.items()):
         function = click.option(name, **keywords)(function)
     return function
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from seqleak.cleaning.plan import CHOICES, Plan
-from seqleak.cli.clean_options import clean_options, write_split
+from seqleak.cli.clean_options import clean_options, steering_options, write_split
 from seqleak.cli.input_options import ManyValuesCommand
 
 
@@ -18,6 +18,7 @@ from seqleak.cli.input_options import ManyValuesCommand
     type=click.Choice(CHOICES["drop_from"]),
     help="With --test-chroms or --keep: the side that loses its linked items.  [default: test]",
 )
+@steering_options
 @clean_options
 def command(paths: tuple[str, ...], **options: Any) -> int:
     """Make a first split, or folds, that no link between items crosses."""

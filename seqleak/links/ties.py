@@ -7,7 +7,6 @@ import polars as pl
 
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
-from seqleak.inputs import Task
 from seqleak.items.table import items
 from seqleak.links.intervals import loci
 
@@ -46,11 +45,6 @@ GROUP = Tie(
 )
 BY_COORDINATES = (LOCUS, CHROMOSOME)
 TIES = (*BY_COORDINATES, GROUP)  # strongest first
-
-
-def default_grouping(task: Task) -> str:
-    """What --group-by auto means."""
-    return LOCUS.name if task.has_coords else "cluster"
 
 
 def asked_ties(workspace: Workspace, group_by: str) -> list[Tie]:
