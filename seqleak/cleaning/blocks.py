@@ -35,7 +35,7 @@ def cut_into_blocks(assignment: Assignment, cutter: Cutter, allocator: Allocator
     lost = np.zeros_like(outside)
     for attempt in range(_ATTEMPTS if outside.sum() < round(total) else 0):
         room = np.maximum(targets.fractions * (total - lost.sum()) + lost - outside, 0)[order]
-        block = sum((cut <= _PLACE).cast(pl.Int8) for cut in np.cumsum(room)[:-1] / room.sum())
+        block = sum((cut <= _PLACE).cast(pl.Int8) for cut in (np.cumsum(room)[:-1] / room.sum()).tolist())
         part = pl.lit(pl.Series(order, dtype=pl.Int8)).gather(block)
         part_of = engine.select(described, part=pl.coalesce(part, _PART))
         cut = without_bridges(replace(assignment, part_of=part_of))
