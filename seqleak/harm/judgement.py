@@ -116,6 +116,8 @@ def _judged_strata(workspace: Workspace, kind: Kind) -> list[int]:
         return []  # negatives made from positives, whether or not a model can tell them apart anyway
     if kind.copies_from is None:
         return all_strata(kind)
+    if settings.unseen:  # an element that recurs has been seen, whatever that is worth
+        return []
     across = rounds_of_evidence(workspace)[0][-1]
     linked = sampled_links(workspace, across, kind)["item"].n_unique()
     return strata_of(kind, REPEAT) if linked < kind.copies_from * len(sampled_owners(workspace, across)) else []
