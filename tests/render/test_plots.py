@@ -76,8 +76,8 @@ def test_a_caption_names_the_cut_as_its_rule_does_and_tells_of_outliers(report):
         figures.rule_figures(report)["shortcut.ambiguous"],
         re.search(r"(above|at most) (\S+)", check["reason"])[2],
     )
-    assert f"up to {cut}, " in figure.caption and "last bin also holds 3 items" in figure.caption
-    assert "3 higher still →" in [text.words for text in shapes(figure.drawing, "text")]
+    assert f"up to {cut}, " in figure.caption and "last bin also holds 3 outliers" in figure.caption
+    assert "with 3 outliers →" in [text.words for text in shapes(figure.drawing, "text")]
 
 
 def test_an_alignment_marks_exactly_the_differences(rng):

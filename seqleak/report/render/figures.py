@@ -93,7 +93,7 @@ def _rule_histogram(report: Report, check: Result, plot: Histogram) -> tuple[str
     caption.append("The less the rows look alike, the more this one number gives away.")
     ends = zip(("first", "last"), plot.get("outliers") or (0, 0), strict=True)
     caption += [
-        f"The {end} bin also holds {counted(count, 'item')} from beyond the axis." for end, count in ends if count
+        f"The {end} bin also holds {counted(count, 'outlier')} from beyond the axis." for end, count in ends if count
     ]
     return _joined([*caption, _left_out(report, plot["series"], "that stand out most")]), plots.histogram(plot)
 

@@ -59,12 +59,12 @@ def histogram(plot: Histogram, has_labels: bool = True) -> Drawing:
     tallest = max((max(counts) / sum(counts) for counts in series.values()), default=1)
     _mark_outliers(drawing, plot.get("outliers") or (0, 0))
     for colour, (name, counts) in zip(COLOURS, series.items(), strict=False):
-        total, top = sum(counts), drawing.height + 22
+        total, top = sum(counts), drawing.height + 25
         base = top + height
-        heading = f"{'Label ' * has_labels}{shorten(name, _NAME)}: {total:,}" if has_labels else counted(total, "item")
-        drawing.text(0, top - 7, heading + " items" * has_labels, font_weight="bold")
-        drawing.rule(top, f"{100 * tallest:.3g}%" if tallest < 0.095 else f"{tallest:.0%}")
-        drawing.rule(top + height / 2, f"{25 * tallest:.2g}%")
+        heading = f"Label {shorten(name, _NAME)}: " if has_labels else ""
+        drawing.text(0, top - 7, heading + counted(total, "item"), font_weight="bold")
+        for y, share in ((top, tallest), (top + height / 2, tallest / 4)):
+            drawing.rule(y, f"{share:.1%}" if share < 0.1 else f"{share:.0%}")
         drawing.rule(base, "0", 0.5)
         for (low, high), count in zip(pairwise(edges), counts, strict=False):
             if count:
@@ -86,9 +86,9 @@ def histogram(plot: Histogram, has_labels: bool = True) -> Drawing:
 def _mark_outliers(drawing: Drawing, outliers: Sequence[int]) -> None:
     lower, higher = outliers
     if lower:
-        drawing.text(0, 12, f"← {lower:,} lower still", font_style="italic")
+        drawing.text(0, 12, f"← with {counted(lower, 'outlier')}", font_style="italic")
     if higher:
-        drawing.text(100, 12, f"{higher:,} higher still →", "end", font_style="italic")
+        drawing.text(100, 12, f"with {counted(higher, 'outlier')} →", "end", font_style="italic")
     drawing.height += LINE_HEIGHT * bool(lower or higher)
 
 
