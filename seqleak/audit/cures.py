@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from seqleak.core import causes
+from seqleak.core.settings import BOTH
 from seqleak.core.thresholds import SHARE
 from seqleak.inputs.labels.polarity import more_positive
 from seqleak.report.schema import CauseEntry, CheckEntry, Report
@@ -12,6 +13,7 @@ from seqleak.report.schema import CauseEntry, CheckEntry, Report
 MOST_DROPPED = 0.25  # of the test items, or twice that of a class; with more leaked, a new split keeps more
 MOST_BALANCED = 0.85  # the score of a shortcut beyond which the classes have too few items in common to be balanced
 MIN_EDITS = 3
+_RESPLIT = ("--mode", "resplit")
 
 
 @dataclass(frozen=True)
@@ -28,89 +30,86 @@ class _Case:
     checks: list[CheckEntry]  # of the cause
 
     @property
-    def is_pairs(self) -> bool:
-        return len(self.report["task"]["elements"]) > 1
-
-    @property
     def has_classes(self) -> bool:
         return self.report["task"]["task_type"] == "classification"
 
 
-_FILTER = Cure("Drop the held-out items that have such a link. Train stays as it is.", ("clean",), "cleaned")
-
-
 def cure_of(cause: CauseEntry, report: Report) -> Cure:
-    case = _Case(report, [report["checks"][name] for name in cause["checks"]])
-    return _CURES.get(cause["id"], _as_declared)(case)
+    return _CURES.get(cause["id"], _as_declared)(_Case(report, [report["checks"][name] for name in cause["checks"]]))
 
 
 def _as_declared(case: _Case) -> Cure:
-    """For a cause that is not listed below."""
-    return _relatives(case) if all(check["cure"] for check in case.checks) else _no_cure(case.checks[0]["advice"], case)
+    return _relatives(case) if case.checks[0]["cure"] else _no_cure(case.checks[0]["advice"])
 
 
-def _no_cure(advice: str, case: _Case) -> Cure:
+def _no_cure(advice: str) -> Cure:
     return Cure(f"No split cures this. {advice}")
 
 
-def _resplit(remedy: str, *flags: str) -> Cure:
-    return Cure(remedy, ("clean", "--mode", "resplit", *flags), "resplit")
-
-
 def _relatives(case: _Case) -> Cure:
-    if case.report["task"]["mode"] == "test_only":
-        return Cure("Audit the task together with its training data, to get a split without these links.")
-    if case.is_pairs and not case.report["settings"].get("unseen"):
-        return _resplit(
-            "Split anew, so that no sequence of a held-out pair, nor its relative, is in train.", "--unseen", "both"
+    """The way to part all that crosses the splits. `clean` always does that, so its other cures start from this one."""
+    report = case.report
+    task, settings, verdict = report["task"], report["settings"], report["verdict"]
+    crossing = [check for name in verdict["fail"] + verdict["warn"] if (check := report["checks"][name])["links"]]
+    if task["mode"] == "test_only":
+        return Cure("Audit the task with its training data too, to get a split that parts these items.")
+    if crossing and len(task["elements"]) > 1 and not settings["unseen"]:
+        return _resplit("Split anew, so that each sequence of a held-out pair is new to the model.", "--unseen", BOTH)
+    if any(cause["id"] == causes.ONE_CONSTRUCT.id for cause in verdict["causes"]) and not settings["min_edits"]:
+        remedy = (
+            f"No split parts variants of one construct. Hold out those that are {MIN_EDITS} or more edits from train."
         )
-    if all(map(_spares_the_test_set, case.checks)) and not case.report["task"]["has_coords"]:
-        return _FILTER
-    remedy = (
-        "Split anew, with relatives kept together. Where they form long chains, a few items are dropped to cut them."
-    )
-    return _resplit(remedy, "--drop-bridges")
+        return _resplit(remedy, "--min-edits", str(MIN_EDITS), "--drop-bridges")
+    if all(map(_spares_the_test_set, crossing)):
+        return Cure("Drop the held-out items that have such a link. Train stays as it is.", ("clean",), "cleaned")
+    return _resplit("Split anew, with relatives kept together. Long chains of them are cut.", "--drop-bridges")
+
+
+def _resplit(remedy: str, *flags: str) -> Cure:
+    return Cure(remedy, ("clean", *_RESPLIT, *flags), "resplit")
 
 
 def _spares_the_test_set(check: CheckEntry) -> bool:
-    """Whether dropping the items that a check flags removes its finding, and leaves most of each class."""
-    if check["cure"] != "filter":
-        return False
-    by_class = check["evidence"].get("by_class") or {}
-    share = check["value"] or 0
-    return check["unit"] != SHARE.name or (
-        share <= MOST_DROPPED and max(by_class.values(), default=0) <= 2 * MOST_DROPPED
-    )
+    """Whether dropping the items that a check flags leaves most of the test set, and of each class."""
+    if check["unit"] != SHARE.name:
+        return True
+    worst_class = max((check["evidence"].get("by_class") or {}).values(), default=0)
+    return max(check["value"] or 0, worst_class / 2) <= MOST_DROPPED
 
 
-def _one_construct(case: _Case) -> Cure:
-    if case.report["settings"].get("min_edits") or case.is_pairs or case.report["task"]["mode"] == "test_only":
-        return _relatives(case)
-    remedy = (
-        f"No split parts the variants of one construct. Hold out those at least {MIN_EDITS} edits from all of train, "
-        "and say that the task measures this."
-    )
-    return _resplit(remedy, "--min-edits", str(MIN_EDITS), "--drop-bridges")
+def _cleaning(remedy: str, flags: tuple[str, ...], result: str, case: _Case) -> Cure:
+    """A cure by a flag of `clean`."""
+    parting = _relatives(case).words[1:]
+    if parting and flags[:2] != _RESPLIT:
+        remedy += " This also splits anew, since dropping the leaks would leave too few test items."
+    return Cure(remedy, ("clean", *parting, *(flags[2:] if parting and flags[:2] == _RESPLIT else flags)), result)
 
 
-def _new_negatives(case: _Case, otherwise: str = "Draw each class from the same source, in the same way.") -> Cure:
+def _groups(case: _Case) -> Cure:
+    task = case.report["task"]
+    by_chromosome = task["has_coords"] and not (task["keywords"] or {}).get("group_col")
+    flags = (*_RESPLIT, "--group-by", "chromosome") if by_chromosome else _RESPLIT
+    return _cleaning("Split anew, with each group in one split.", flags, "grouped", case)
+
+
+def _new_negatives(otherwise: str, case: _Case) -> Cure:
     classes = [str(name) for name in case.report["task"]["classes"]]
     if not case.has_classes or len(classes) != 2 or len(case.report["task"]["elements"]) != 1:
-        return _no_cure(otherwise, case)
+        return _no_cure(otherwise)
     told = more_positive([name.lower() for name in classes])
-    with_the_site = (str(check["evidence"]["class"]) for check in case.checks if "class" in check["evidence"])
+    with_the_site = (str(check["evidence"]["class"]) for check in case.checks if check["evidence"].get("found"))
     positive = next(with_the_site, classes[-1 if told is None else told])
     remedy = f"No split cures this. Keep class {positive}, and replace the other by matching windows of the genome."
     return Cure(remedy, ("negatives", "--positive", positive), "negatives", needs_genome=True)
 
 
-def _balanced(feature: str, words: str, otherwise: str, case: _Case) -> Cure:
+def _balanced(feature: str, in_words: str, otherwise: str, case: _Case) -> Cure:
     if not case.has_classes:
-        return _no_cure(otherwise, case)
+        return _no_cure(otherwise)
     if max(check["value"] or 0 for check in case.checks) > MOST_BALANCED:
-        return _no_cure(otherwise, case) if feature in ("ambiguous", "case") else _new_negatives(case, otherwise)
-    remedy = f"No split cures this. Drop items until the classes match in {words}."
-    return Cure(remedy, ("clean", "--balance", feature), "balanced")
+        return _new_negatives(otherwise, case) if feature in ("length", "composition") else _no_cure(otherwise)
+    remedy = f"No split cures this. Drop items until the classes match in {in_words}."
+    return _cleaning(remedy, ("--balance", feature), f"balanced-{feature}", case)
 
 
 def _composition(case: _Case) -> Cure:
@@ -118,35 +117,26 @@ def _composition(case: _Case) -> Cure:
     otherwise = "Composition may be part of the biology. Report the rule's score beside the models'."
     if any("selected_feature" in check["evidence"] for check in case.checks):
         return _balanced("composition", "composition, unless that is the biology to learn", otherwise, case)
-    return _no_cure(otherwise, case)
+    return _no_cure(otherwise)
 
 
-def _groups(case: _Case) -> Cure:
-    by_column = (case.report["task"]["keywords"] or {}).get("group_col") or not case.report["task"]["has_coords"]
-    return _resplit("Split anew, with each group in one split.", *() if by_column else ("--group-by", "chromosome"))
-
-
-def _always(cure: Cure) -> Callable[[_Case], Cure]:
-    return lambda case: cure
-
-
+_SAME_SOURCE = "Draw each class from the same source, in the same way."
 _BY_CAUSE: dict[causes.Cause, Callable[[_Case], Cure]] = {
     causes.RELATIVES: _relatives,
     causes.OPPOSITES: _relatives,
-    causes.ONE_CONSTRUCT: _one_construct,
+    causes.ONE_CONSTRUCT: _relatives,
     causes.GROUPS: _groups,
-    causes.SHIFT: _always(_resplit("If the difference is not meant, split anew into parts that resemble each other.")),
-    causes.UNSEEN_CLASSES: _always(_resplit("Split anew, with each class in train.")),
-    causes.OTHER_BENCHMARK: _always(
-        Cure("Drop the items that either benchmark would leak to the other.", ("clean", "--drop-reference"), "cleaned")
+    causes.SHIFT: partial(_cleaning, "Unless that is meant, split anew into like parts.", _RESPLIT, "resplit"),
+    causes.UNSEEN_CLASSES: partial(_cleaning, "Split anew, with each class in train.", _RESPLIT, "resplit"),
+    causes.OTHER_BENCHMARK: partial(_cleaning, "Drop the shared items.", ("--drop-reference",), "independent"),
+    causes.PRETRAINING: partial(_cleaning, "Drop the test items that the corpus holds.", (), "unseen"),
+    causes.DUPLICATES: partial(_cleaning, "Keep one of each set of copies.", ("--dedupe",), "deduplicated"),
+    causes.CONFLICTS: partial(
+        _cleaning, "Drop each sequence with several labels.", ("--drop-conflicts",), "consistent"
     ),
-    causes.DUPLICATES: _always(Cure("Keep one of each set of copies.", ("clean", "--dedupe"), "deduplicated")),
-    causes.CONFLICTS: _always(
-        Cure("Drop each sequence that has several labels.", ("clean", "--drop-conflicts"), "consistent")
-    ),
-    causes.MADE_NEGATIVES: _new_negatives,
-    causes.FOREIGN_CLASS: _new_negatives,
-    causes.UNMATCHED_SITE: partial(_new_negatives, otherwise="Draw the other classes from places that have the site."),
+    causes.MADE_NEGATIVES: partial(_new_negatives, _SAME_SOURCE),
+    causes.FOREIGN_CLASS: partial(_new_negatives, _SAME_SOURCE),
+    causes.UNMATCHED_SITE: partial(_new_negatives, "Draw the other classes from places that have the site."),
     causes.COMPOSITION: _composition,
     causes.LENGTH: partial(_balanced, "length", "length", "Cut all items to one length."),
     causes.PADDING: partial(_balanced, "ambiguous", "N and padding", "Cut all items to one length, without padding."),

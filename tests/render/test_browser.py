@@ -1,10 +1,13 @@
 """The card and the suite's index in a real browser."""
 
 import shutil
+import subprocess
 
 import pytest
+from helpers import random_dna
 
 from seqleak.report.render.card import html_card
+from seqleak.report.render.figures import report_figures
 from seqleak.report.render.suite_index import Index, html_index
 from seqleak.report.render.text import terminal_text
 
@@ -58,3 +61,55 @@ def test_a_cell_of_the_index_leads_to_its_finding(browser, site):
     page.goto((site / "index.html").as_uri())
     page.locator("a[href$='#overlap.exact']").first.click()
     assert "30 of 150 test items" in page.inner_text(":target")
+
+
+@pytest.fixture
+def card(browser, report):
+    def opened(width=1200):
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        page.set_content(html_card(report))
+        return page
+
+    return opened
+
+
+def copied(page, element, **where):
+    element.click(**where)
+    return page.evaluate("getSelection().toString()").rstrip("\n")
+
+
+def test_the_first_screen_has_the_grades_and_a_command_that_a_click_selects(card, report):
+    report["verdict"]["causes"][0]["command"] = command = "seqleak clean 'a  <b>.csv' --mode resplit --out-dir c"
+    page = card()
+    shown = [page.locator(part).first.bounding_box() for part in (".grades", ".cause .worth", ".command")]
+    assert all(box["y"] + box["height"] < 800 for box in shown)
+    assert copied(page, page.locator(".command").first) == command
+    assert page.evaluate("[...document.links].every(a => !a.hash || document.getElementById(a.hash.slice(1)))")
+
+
+def test_the_lines_of_an_alignment_fold_together_and_are_copied_each_by_itself(card, report, rng):
+    lines = [random_dna(rng, 30) + gap + random_dna(rng, 60) for gap in ("--", "AC")]
+    report["pairs"] = [report["pairs"][0] | {"test_bases": lines[0], "fit_bases": lines[1]}]
+    page = card(320)
+    spans = page.locator(".bases span").all()
+    ends = [span.evaluate("span => [...span.getClientRects()].at(-1).right") for span in spans]
+    assert ends[0] == pytest.approx(ends[1], abs=1) and spans[0].bounding_box()["height"] > 50
+    assert [copied(page, span, position={"x": 4, "y": 7}) for span in spans] == [lines[0].replace("-", ""), lines[1]]
+    page.click("text=Whole sequences")
+    assert copied(page, page.locator(".sequence").first) == report["pairs"][0]["test_sequence"]
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+def test_in_print_a_title_stays_with_its_plot_and_the_index_loses_nothing(browser, site, report):
+    def printed(name):
+        page = browser.new_page()
+        page.goto((site / name).as_uri())
+        text = subprocess.run(["pdftotext", "-raw", "-", "-"], input=page.pdf(format="A4"), capture_output=True).stdout
+        return ["".join(sheet.split()) for sheet in text.decode().split("\f")]
+
+    sheets = printed("a #1/report.html")
+    for figure in report_figures(report):
+        title, end = ("".join(words.split()) for words in (figure.title, figure.caption[-40:]))
+        assert any(title in sheet and end in sheet for sheet in sheets), figure.name
+    index = "".join(printed("index.html"))
+    assert all(words in index for words in ("Worthoftheoverlap", "BestruleMCC", "LabelsPASS", "75of150"))
