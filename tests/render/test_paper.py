@@ -49,8 +49,8 @@ def test_an_impact_leads_with_the_adjusted_inflation_and_has_the_worth_beside_th
     print_impact(impact, None)
     printed = capsys.readouterr().out
     assert "scores 0.123 higher" in printed.splitlines()[1]
-    for text in (printed, impact_methods(impact), latex_impact(impact)):
-        assert "0.123" in text and text.lower().index("adjusted inflation") < text.lower().rindex("inflation")
+    assert printed.split("\n\n")[1].splitlines()[1].startswith("adjusted inflation")
+    assert ": adjusted inflation 0.123" in impact_methods(impact) and "Model & Adjusted &" in latex_impact(impact)
     for text in (printed, latex_impact(impact)):
         assert text.index("Best rule") < text.index("Worth of the overlap: MCC 0.25")
 
@@ -63,7 +63,9 @@ def test_latex_text_has_no_command_but_its_own():
 @pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and pdftotext")
 def test_the_tables_compile_and_keep_names_as_text(report, impact, tmp_path):
     tables = latex_report(report) + latex_impact(impact)
-    (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
+    (tmp_path / "t.tex").write_text(
+        rf"\documentclass{{article}}\hoffset=-4cm\begin{{document}}{tables}\end{{document}}"
+    )
     subprocess.run(["pdflatex", "-interaction=batchmode", "t.tex"], cwd=tmp_path, check=True, capture_output=True)
     text = subprocess.run(["pdftotext", "t.pdf", "-"], cwd=tmp_path, check=True, capture_output=True, text=True).stdout
     assert [
@@ -85,7 +87,7 @@ def test_each_plot_is_an_svg_file_of_its_own(report_path, impact_path, markup, t
 @pytest.mark.parametrize("layout", ["html", "md", "methods", "latex"])
 def test_an_impact_of_the_first_release_is_drawn(invoke, layout):
     page = invoke("card", SAMPLES / "impact-1" / "impact.json", "--format", layout)
-    assert "0.268" in page and "k8" in page and "adjusted inflation" not in page.lower()
+    assert "0.268" in page and "k8" in page and "adjusted" not in page.partition("Terms")[0].lower()
 
 
 def test_an_impact_makes_no_dataset_card_and_a_damaged_one_is_refused(impact, impact_path, tmp_path, invoke):

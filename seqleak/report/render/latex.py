@@ -46,14 +46,14 @@ def latex_impact(impact: Json) -> str:
     parts = {name: main_rows(model) for name, model in impact["models"].items()}
     rows = []
     for name, estimates in parts.items():
-        rows.append([latex_text(shorten(name, 40)), *(_number(part["value"]) for part in estimates.values())])
+        rows.append([latex_text(shorten(name)), *(_number(part["value"]) for part in estimates.values())])
         if any(part["ci"] for part in estimates.values()):
             rows.append(["", *(_interval(part["ci"]) for part in estimates.values())])
-    header = ["Model", *(name.capitalize() for name in next(iter(parts.values())))]
+    header = ["Model", *(name.removesuffix(" inflation").capitalize() for name in next(iter(parts.values())))]
     caption = [
-        f"Test {metric_name(impact['metric'])}, with 95% intervals, on {headline(impact)}",
+        f"{headline(impact)} Scores are {metric_name(impact['metric'])}, with 95% intervals.",
         "Inflation is the score on all items less that on the clean ones.",
-        "Adjusted, it is less the inflation of a model that cannot memorise." * ("Adjusted inflation" in header),
+        "The adjusted inflation is less that of a model that cannot memorise." * ("Adjusted" in header),
         *(f"{baseline.name}: {baseline.summary}." for baseline in baselines(impact)),
     ]
     return _table("l" + "r" * (len(header) - 1), header, rows, caption)
@@ -80,6 +80,7 @@ def _interval(ends: Sequence[float | None] | None) -> str:
 def _table(columns: str, header: Sequence[str], rows: Iterable[Sequence[str]], caption: Iterable[str]) -> str:
     """The cells are LaTeX already, and the sentences of the caption are plain."""
     head, *body = (" & ".join(cells) + r" \\" for cells in (header, *rows))
-    lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{latex_text(' '.join(filter(None, caption)))}}}"]
+    lines = [r"\begin{table}", rf"\caption{{{latex_text(' '.join(filter(None, caption)))}}}"]
+    lines.append(r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\smallskip")
     lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join([*lines, r"\end{table}", ""])
