@@ -14,7 +14,7 @@ from seqleak.inputs.cells import as_text
 from seqleak.report.schema import Report
 
 COLUMNS = ("item_id", "split", "row", "label", "leak", "leak_reason", "containment", "collinear", "identity", "homolog")
-_OPTIONAL = {"f_gc": pl.Float32, "smooth_pred": pl.String, "smooth_score": pl.Float32}
+_OPTIONAL = {"f_gc": pl.Float32, "smooth_pred": pl.String, "smooth_score": pl.Float32, "seen": pl.Boolean}
 
 
 def label_key(label: object) -> str:
@@ -57,7 +57,7 @@ class AuditedTest:
         entries = report["checks"]
         leak_checks = [name for kind in KINDS for name, entry in entries.items() if entry["leak"] == kind.name]
         skipped = [name for name in leak_checks if entries[name]["status"] == SKIP]
-        if len(skipped) == len(leak_checks) and not frame["leak"].any():
+        if len(skipped) == len(leak_checks) and not frame["leak"].any() and not frame["seen"].count():
             raise InputError(
                 "The audit did not compare test with training items, so no item is known to be leaked or clean. "
                 "Audit the task with its training split and the overlap checks."

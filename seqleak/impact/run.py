@@ -167,6 +167,7 @@ def _measure(metric: str, answers: Answers, test: AuditedTest, settings: Setting
     band = np.where(np.isnan(similarity) | ~(leaked | clean), -1, np.digitize(similarity, BAND_EDGES[1:-1]))
     reasons = {reason: frame["leak_reason"].eq_missing(reason).to_numpy() for reason in REASONS}
     members = {"all": np.ones(len(frame), bool), "leaked": leaked, "clean": clean, **reasons}
+    members |= {name: frame["seen"].eq_missing(name == "seen").to_numpy() for name in ("seen", "unseen")}
     subsets = {name: Subset(mask) for name, mask in members.items()}
     subsets |= {str(edges): Subset(band == number) for number, edges in enumerate(BANDS)}
     classes = test.truth[test.labelled]
@@ -175,22 +176,28 @@ def _measure(metric: str, answers: Answers, test: AuditedTest, settings: Setting
 
     if (smooth := test.smooth_answers(as_scores=metric == "auroc")) is not None:
         smooth = _by_target(smooth, test, metric)
-        subsets |= {f"smooth {name}": Subset(members[name], answers=smooth) for name in ("all", "clean")}
+        subsets |= {f"smooth {name}": Subset(members[name], answers=smooth) for name in ("all", "clean", "unseen")}
 
     truth, given = (_by_target(values, test, metric) for values in (test.truth, answers.values))
     scores = estimate(metric, truth, given, subsets, settings.n_boot, settings.seed)
     undefined = Estimate(np.array([np.nan]), 0)
-    inflation = scores["all"] - scores["clean"]
-    adjusted = None if smooth is None else inflation.beyond(scores["smooth all"] - scores["smooth clean"]).as_json()
+    by_corpus = {part: scores[part].as_json() for part in ("seen", "unseen")} | _inflations(scores, "unseen")
     return {
         **{part: scores[part].as_json() for part in ("all", "leaked", "clean")},
-        "inflation_adjusted": adjusted,
-        "inflation": inflation.as_json(),
+        **_inflations(scores, "clean"),
         "inflation_balanced": (scores["all"] - scores.get("balanced", undefined)).as_json(),
         "bands": [{"low": low, "high": high, **_detail(scores[str((low, high))])} for low, high in BANDS],
         "by_reason": {reason: _detail(scores[reason]) for reason in REASONS if scores[reason].n},
+        "by_corpus": by_corpus if frame["seen"].count() else None,
         "notes": list(answers.notes),
     }
+
+
+def _inflations(scores: Mapping[str, Estimate], part: str) -> Json:
+    """The score on all items less that on a part of them, and the same beyond the smooth model's gap."""
+    inflation = scores["all"] - scores[part]
+    control = scores["smooth all"] - scores[f"smooth {part}"] if "smooth all" in scores else None
+    return {"inflation_adjusted": control and inflation.beyond(control).as_json(), "inflation": inflation.as_json()}
 
 
 def _detail(score: Estimate) -> Json:

@@ -5,6 +5,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from helpers import check, clean_rows, force, mutate, other_strand, random_dna, task_of
@@ -16,6 +17,7 @@ from seqleak.core.errors import InputError, SeqleakWarning
 from seqleak.core.settings import Settings
 from seqleak.corpus import scan
 from seqleak.corpus.shards import Shard
+from seqleak.report.render.impact import headline, verdicts
 from seqleak.suite.run import Suite
 
 TRAIN, DEV, TEST = 60, 20, 100
@@ -213,3 +215,29 @@ def test_a_genome_as_reference_is_pointed_here(rows):
     Path("chromosome.fa").write_text(">a\n" + "ACGGT" * 5_000_000)
     with pytest.raises(InputError, match=r"limit of 10 Mb.*--corpus"):
         seqleak.load_reference("g=chromosome.fa")
+
+
+def test_impact_tells_memory_from_easier_items(rng):
+    """The seen items are those whose composition shows their label. One model reads that, and one remembers them."""
+    rows = clean_rows(rng, 300, 0, 200, 100)
+    for row in rows[:400]:
+        row["sequence"] = "".join(rng.choices("ACGT", [1, 3, 3, 1] if row["label"] else [3, 1, 1, 3], k=100))
+    truth, guesses = [row["label"] for row in rows[300:]], [0, 0, 1, 1] * 25
+    predictions = {"m": np.array(truth[:100] + guesses)}
+
+    def by_corpus(checks="corpus", **options):
+        audit = seqleak.run_audit(task_of(rows), checks=checks, **options)
+        return (impact := seqleak.run_impact(audit, predictions, metric="acc", n_boot=50))["models"]["m"][
+            "by_corpus"
+        ], impact
+
+    write_corpus("a.fa", rng, rows[300:400])
+    scores, impact = by_corpus(corpus="a.fa")
+    assert [scores[name]["value"] for name in ("seen", "unseen", "inflation")] == [1, 0.5, 0.25]
+    assert abs(scores["inflation_adjusted"]["value"]) < 0.08 and by_corpus("overlap.exact")[0] is None
+    assert "100 were seen" in headline(impact) and "no clear inflation from the corpus" in verdicts(impact)[-1]
+    for row in rows[300:400]:
+        row["sequence"] = random_dna(rng, 100)
+    write_corpus("a.fa", rng, rows[300:400])
+    scores, impact = by_corpus(corpus="a.fa")
+    assert scores["inflation_adjusted"]["value"] > 0.17 and "than on the unseen ones" in verdicts(impact)[-1]

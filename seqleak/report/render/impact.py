@@ -28,7 +28,9 @@ def print_impact(impact: Json, out: Path | None) -> None:
 
 def headline(impact: Json) -> str:
     first = next(iter(impact["models"].values()))
-    return f"{shorten(impact['task'], 120)}: {first['leaked']['n']:,} of {first['all']['n']:,} test items are leaked."
+    leaked = f"{first['leaked']['n']:,} of {first['all']['n']:,} test items are leaked"
+    seen = f", and {corpus['seen']['n']:,} were seen in a corpus" if (corpus := first.get("by_corpus")) else ""
+    return f"{shorten(impact['task'], 120)}: {leaked}{seen}."
 
 
 def main_rows(model: Json) -> dict[str, Json]:
@@ -57,9 +59,15 @@ def _parts(model: Json) -> dict[str, Json]:
     return {
         **{name: model[key] for name, key in _INFLATIONS.items() if model.get(key)},
         **{name: model[name] for name in ("all", "leaked", "clean")},
+        **_corpus_parts(model.get("by_corpus")),
         **{f"leak: {reason}": estimate for reason, estimate in model["by_reason"].items()},
         **{f"similarity {band['low']:g} to {band['high']:g}": band for band in model["bands"] if band["n"]},
     }
+
+
+def _corpus_parts(corpus: Json | None) -> dict[str, Json]:
+    names = _INFLATIONS | {"seen": "seen", "unseen": "unseen"}
+    return {f"corpus: {name}": corpus[key] for name, key in names.items() if corpus and corpus.get(key)}
 
 
 def estimate_text(estimate: Json | None) -> str:
@@ -73,13 +81,24 @@ def verdicts(impact: Json) -> list[str]:
     sentences = [_verdict(shorten(name), model) for name, model in impact["models"].items()]
     if len(sentences) > 1 and impact["ranking_changes"] is not None:
         sentences.append(f"The ranking {'changes' if impact['ranking_changes'] else 'is the same'} on the clean items.")
-    return sentences
+    with_corpus = {name: corpus for name, model in impact["models"].items() if (corpus := model.get("by_corpus"))}
+    return sentences + [_corpus_verdict(shorten(name), corpus) for name, corpus in with_corpus.items()]
 
 
 def _verdict(name: str, model: Json) -> str:
     """Leaked items may be easier, and class shares move a score too, so the best controlled inflation decides."""
     if model["clean"]["n"] == model["all"]["n"]:
         return f"{name}: no test item is leaked, so all of its score is on clean items."
+    return _gap(name, model, "clean")
+
+
+def _corpus_verdict(name: str, corpus: Json) -> str:
+    if corpus["seen"]["n"] and corpus["unseen"]["n"]:
+        return _gap(name, corpus, "unseen", " from the corpus")
+    return f"{name}: {'every' if corpus['seen']['n'] else 'no'} test item was seen, so there is nothing to compare."
+
+
+def _gap(name: str, model: Json, part: str, source: str = "") -> str:
     controls = {
         "inflation_adjusted": ", beyond the gap that a model without memory has",
         "inflation_balanced": ", class-balanced",
@@ -87,12 +106,12 @@ def _verdict(name: str, model: Json) -> str:
     }
     key = next((key for key in controls if (model.get(key) or {}).get("value") is not None), None)
     if key is None:
-        return f"{name}: the clean items are too few, or too alike, to be scored."
+        return f"{name}: the {part} items are too few, or too alike, to be scored."
     value, interval = model[key]["value"], model[key]["ci"]
     if interval and None not in interval and interval[0] <= 0 <= interval[1]:
-        return f"{name}: no clear inflation{controls[key]}; the interval includes 0."
+        return f"{name}: no clear inflation{source}{controls[key]}; the interval includes 0."
     gap = f"{score(abs(value))} {'higher' if value >= 0 else 'lower'}"
-    return f"{name} scores {gap} on all items than on the clean ones{controls[key]}."
+    return f"{name} scores {gap} on all items than on the {part} ones{controls[key]}."
 
 
 def remarks(impact: Json) -> list[str]:
