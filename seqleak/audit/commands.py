@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from seqleak.audit.cures import Cure, cure_of
+from seqleak.core.causes import PRETRAINING
 from seqleak.core.settings import SPLITS, Settings, flag
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs.names import split_in_name
@@ -31,7 +32,7 @@ def add_commands(workspace: Workspace, report: Report) -> None:
         if not cure.words:
             continue
         try:
-            cause["command"] = shlex.join(_words(workspace, cure))
+            cause["command"] = shlex.join(_words(workspace, cure, cause["id"]))
         except _NotTypable:
             cause["remedy"] += f" Save the task to files, and give them to `{shlex.join(['seqleak', *cure.words])}`."
         else:
@@ -39,9 +40,11 @@ def add_commands(workspace: Workspace, report: Report) -> None:
                 cause["remedy"] += f" Put the genome's FASTA file in the place of {GENOME_TO_FILL_IN}."
 
 
-def _words(workspace: Workspace, cure: Cure) -> list[str]:
+def _words(workspace: Workspace, cure: Cure, cause: str) -> list[str]:
     command, *own_flags = cure.words
     options = [option for option in _options(workspace) if flag(option[0]) not in own_flags]
+    if cause != PRETRAINING.id:  # with a genome as the corpus, any other cure would lose the whole test set
+        options = [option for option in options if option[0] not in ("corpus", "supervised")]
     if cure.needs_genome and not workspace.settings.genome:
         options.append(("genome", GENOME_TO_FILL_IN))
     paths = [_not_a_flag(value) for name, value in options if name == "path"]

@@ -12,6 +12,7 @@ from seqleak.report.schema import CauseEntry, CheckEntry, Report
 
 MOST_DROPPED = 0.25  # of the test items, or twice that of a class; with more leaked, a new split keeps more
 MOST_BALANCED = 0.85  # the score of a shortcut beyond which the classes have too few items in common to be balanced
+MOST_SEEN = 0.5  # of the test items, or of a class, that may be dropped as pretraining data
 MIN_EDITS = 3
 _RESPLIT = ("--mode", "resplit")
 
@@ -121,6 +122,21 @@ def _composition(case: _Case) -> Cure:
 
 
 _SAME_SOURCE = "Draw each class from the same source, in the same way."
+
+
+def _seen(case: _Case) -> Cure:
+    check = case.checks[0]
+    if max(check["value"] or 0, *check["evidence"]["by_class"].values(), 0) > MOST_SEEN:
+        return Cure(
+            "Too many to drop. Report the scores on seen and unseen items, which `seqleak impact` gives, or mask the "
+            "places in the report's `.corpus.bed` before the next pretraining."
+        )
+    remedy = "Drop the test items that the corpus holds."
+    if case.report["task"]["mode"] == "test_only":
+        return Cure(remedy, ("clean",), "unseen")
+    return _cleaning(remedy, (), "unseen", case)
+
+
 _BY_CAUSE: dict[causes.Cause, Callable[[_Case], Cure]] = {
     causes.RELATIVES: _relatives,
     causes.OPPOSITES: _relatives,
@@ -129,7 +145,7 @@ _BY_CAUSE: dict[causes.Cause, Callable[[_Case], Cure]] = {
     causes.SHIFT: partial(_cleaning, "Unless that is meant, split anew into like parts.", _RESPLIT, "resplit"),
     causes.UNSEEN_CLASSES: partial(_cleaning, "Split anew, with each class in train.", _RESPLIT, "resplit"),
     causes.OTHER_BENCHMARK: partial(_cleaning, "Drop the shared items.", ("--drop-reference",), "independent"),
-    causes.PRETRAINING: partial(_cleaning, "Drop the test items that the corpus holds.", (), "unseen"),
+    causes.PRETRAINING: _seen,
     causes.DUPLICATES: partial(_cleaning, "Keep one of each set of copies.", ("--dedupe",), "deduplicated"),
     causes.CONFLICTS: partial(
         _cleaning, "Drop each sequence with several labels.", ("--drop-conflicts",), "consistent"

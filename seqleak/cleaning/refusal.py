@@ -66,6 +66,8 @@ def _causes(assignment: Assignment, size: int, kinds: dict[Relation, int], barre
         causes.append("--drop-bridges found no cut that would help.")
     if barred:
         causes.append(f"Kept out of test, as copies of a reference's training data: {counted(barred, 'item')}.")
+    if relations.plan.allocates and (seen := relations.engine.totals(relations.seen, seen=pl.col("seen"))["seen"]):
+        causes.append(f"Kept out of test, as seen in a corpus: {counted(seen, 'item')}.")
     return causes
 
 
@@ -150,6 +152,7 @@ def _ways_out(relations: Relations, kinds: set[Relation], barred: int) -> list[s
         ),
         **{tie.way_out: tie in kinds for tie in TIES},
         "--links with fewer kinds leaves the others across the splits": kinds & set(KINDS) or barred,
+        "without --corpus, seen items stay in test, and `seqleak impact` scores them apart": settings.corpus,
         "a smaller --k-folds makes larger folds": free and plan.k_folds and plan.k_folds > 2,
         "--fractions sets other sizes": plan.allocates and not plan.k_folds,
         "--force writes the split as it is": True,

@@ -76,7 +76,8 @@ def run(
         plan = settled(plan, workspace)
         layout = Layout(task, plan.out_format)
         rehearse(layout)
-        check_items(items(workspace), plan)
+        if not (settings.corpus and items(workspace).test_only and not plan.allocates):  # a corpus needs no train
+            check_items(items(workspace), plan)
         earlier = Earlier.of(workspace, layout, plan.keep) if plan.keep else None
         plan = earlier.continued(plan) if earlier else plan
         decision = _decide(workspace, plan, layout, folder, origin, earlier)

@@ -184,6 +184,32 @@ def test_clean_leaves_no_seen_item_in_test(rows, rng, opened, options):
     assert record["audit_after"]["statuses"]["corpus.seen"] == ["PASS", 0] and opened == ["a.fa"]
 
 
+def test_clean_takes_a_test_set_alone_and_refuses_to_drop_it_all(rows, rng):
+    write_corpus("some.fa", rng, rows[-10:])
+    write_corpus("all.fa", rng, rows)
+    options = {"links": "exact", "reaudit": False}
+    assert seqleak.clean(task_of(rows[-TEST:]), "out", corpus="some.fa", **options)["counts"]["after"]["test"] == 90
+    for mode, cause in (("filter", "100 for corpus"), ("resplit", "seen in a corpus: 180 items")):
+        with pytest.raises(seqleak.SplitRefused, match=cause):
+            seqleak.clean(task_of(rows), "other", corpus="all.fa", mode=mode, **options)
+
+
+def test_only_its_own_cure_names_the_corpus(rows, rng):
+    pl.DataFrame(rows + [row | {"split": "train"} for row in rows[-20:]]).write_csv("task.csv")
+    write_corpus("some.fa", rng, rows[-10:])
+    write_corpus("all.fa", rng, rows)
+
+    def commands(corpus):
+        report, _ = seqleak.run_audit(seqleak.load_task("task.csv"), checks="corpus,overlap.exact", corpus=corpus)
+        return {cause["id"]: cause["command"] for cause in report["verdict"]["causes"]}
+
+    assert {cause: "--corpus" in command for cause, command in commands("some.fa").items()} == {
+        "relatives": False,
+        "pretraining": True,
+    }
+    assert commands("all.fa")["pretraining"] is None
+
+
 def test_a_suite_reads_the_corpus_once(rng, opened):
     tasks = {name: clean_rows(rng, 20, 0, 20) for name in "ab"}
     for name, rows in tasks.items():
