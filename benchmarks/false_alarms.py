@@ -1,6 +1,6 @@
 """How often honest tasks raise an alarm with all checks together, and how well planted shuffles are measured.
 
-    python benchmarks/false_alarms.py [--genome GENOME.fa.gz] [--tasks 100] [--seed 0]
+    python benchmarks/false_alarms.py [--genome GENOME.fa.gz] [--tasks 100] [--seed 0] [--skip CHECKS]
     python benchmarks/false_alarms.py --genome GENOME.fa.gz --shuffles
 
 Tasks take each size, length and kind of label in turn, and their labels are random. Items are random DNA, or with
@@ -45,17 +45,17 @@ def honest_task(
     return pl.DataFrame({"sequence": sequences, "label": LABELS[labels](rng, items), "split": splits})
 
 
-def count_alarms(rng: np.random.Generator, genome: np.ndarray | None, tasks: int) -> None:
+def count_alarms(rng: np.random.Generator, genome: np.ndarray | None, tasks: int, skip: str) -> None:
     verdicts, alarms = Counter(), Counter()
     for shape in islice(cycle(product(SIZES, LENGTHS, LABELS)), tasks):
-        report = run_audit(load_task(data=honest_task(rng, genome, *shape)), threads=1, quiet=True)[0]
+        report = run_audit(load_task(data=honest_task(rng, genome, *shape)), skip=skip, threads=1, quiet=True)[0]
         raised = report["verdict"]["fail"] + report["verdict"]["warn"]
         verdicts[report["verdict"]["status"]] += 1
-        verdicts["with an alarm outside overlap"] += any(not name.startswith("overlap.") for name in raised)
         for name in raised:
             alarms[name] += 1
             print(shape, name, report["checks"][name]["status"], report["checks"][name]["reason"], flush=True)
-    print(dict(verdicts), dict(alarms))
+        if verdicts.total() % 15 == 0 or verdicts.total() == tasks:
+            print(f"after {verdicts.total()} tasks:", dict(verdicts), dict(alarms), flush=True)
 
 
 def measure_shuffles(rng: np.random.Generator, genome: np.ndarray | None, shares: tuple[float, ...]) -> None:
@@ -81,13 +81,14 @@ def main() -> None:
     parser.add_argument("--genome", type=Path)
     parser.add_argument("--tasks", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--skip", default="", help="checks or families to leave out")
     parser.add_argument("--shuffles", action="store_true", help="plant shuffled negatives instead")
     options = parser.parse_args()
     rng, genome = np.random.default_rng(options.seed), read_genome(options.genome) if options.genome else None
     if options.shuffles:
         measure_shuffles(rng, genome, (0, 0.08, 0.15, 0.4, 1))
     else:
-        count_alarms(rng, genome, options.tasks)
+        count_alarms(rng, genome, options.tasks, options.skip)
 
 
 if __name__ == "__main__":
