@@ -53,7 +53,7 @@ def shuffles_by_class(workspace: Workspace, element: int, without_relatives: boo
     if rows["code"].n_unique() < 2:
         return {}
     _, firsts, cell = np.unique(rows["cell"].to_numpy(), return_index=True, return_inverse=True)
-    code, sequences = rows["code"].to_numpy(), rows["sequences"].to_numpy()
+    code, sequences = rows["code"].to_numpy(), rows["size"].to_numpy()
     sizes, class_sizes = np.bincount(cell, sequences), np.bincount(code, sequences)
     count = min(int(class_sizes.sum() - class_sizes.max()) // _PER_NEIGHBOURHOOD, _MOST_NEIGHBOURHOODS)
     around = neighbourhoods(rows.select(_AXES)[firsts].to_numpy().T, sizes, count)

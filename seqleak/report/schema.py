@@ -47,6 +47,7 @@ class Histogram(TypedDict):
     edges: list[float]
     series: dict[str, list[int]]  # per class, the items in each bin
     cut: NotRequired[float | None]
+    by_split: NotRequired[bool]  # whether the series are splits, not classes
     outliers: NotRequired[list[int]]  # how many items of the first and of the last bin lie beyond the edges
 
 

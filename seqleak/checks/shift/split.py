@@ -63,5 +63,11 @@ def _histogram(shift: Shift) -> dict[str, Any]:
     width = step * ((high - low) / step // MAX_BINS + 1)
     edges = low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
     test, train = (np.histogram(values.clip(low, high), edges, weights=counts)[0].tolist() for counts in shift.counts)
-    series = {"train": train, "test": test}
-    return {"kind": "histogram", "x_label": shift.meaning, "edges": edges.tolist(), "series": series, "cut": cut}
+    return {
+        "kind": "histogram",
+        "x_label": shift.meaning,
+        "edges": edges.tolist(),
+        "series": {"train": train, "test": test},
+        "by_split": True,
+        "cut": cut,
+    }

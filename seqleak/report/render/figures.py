@@ -13,7 +13,7 @@ from seqleak.report.render.text import counted, describe, shorten
 from seqleak.report.schema import Bars, Histogram, Report
 
 MAX_RULE_PLOTS = 6  # keeps a card under 1 MB
-_HEIGHTS = "A bar's height is the share of the row's test items, on a square-root scale so that a few still show."
+_HEIGHTS = "A bar's height is the share of the row's items, on a square-root scale so that a few still show."
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,9 @@ def _agreement(report: Report, plot: Mapping[str, Any]) -> Figure:
 
 
 def _rule_histogram(report: Report, check: Result, plot: Histogram) -> tuple[str, Drawing]:
+    if plot.get("by_split"):
+        placed = f"Each item is placed by its {shorten(plot['x_label'], 120)}, in a row for its split."
+        return _joined([placed, _HEIGHTS, "The dashed line parts the splits best."]), plots.histogram(plot)
     caption = [f"Each test item is placed by its {shorten(plot['x_label'], 120)}, in a row for its label.", _HEIGHTS]
     if (cut := plot.get("cut")) is not None:
         whole = all(edge % 1 == 0.5 for edge in plot["edges"])  # the rule's sentence names the cut in the same way
