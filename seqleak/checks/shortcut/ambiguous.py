@@ -4,6 +4,8 @@ Fits a rule on each of six numbers: the count and the share of N; the leading, t
 characters; and the count of all other letters that are not A, C, G or T. The best rule in cross-validation is scored
 on test by MCC, or by the absolute Spearman correlation for regression.
 
+From rule set v3.0, a rule that holds only within test counts too; it is cross-validated there.
+
 Why it matters: These letters come from padding, masking and assembly gaps. When one class has more of them, a model
 learns how the data was prepared.
 

@@ -4,6 +4,8 @@ Fits a rule on the share of lower-case letters and scores it on test by MCC, or 
 for regression. From rule set v3.0, sequences that were cut from --genome are skipped: their case is the genome file's,
 and no part of the task.
 
+From rule set v3.0, a rule that holds only within test counts too; it is cross-validated there.
+
 Why it matters: Genome files mark repeats in lower case. A tokenizer that keeps case hands that annotation to the
 model, along with which class was cut from which file.
 

@@ -5,6 +5,8 @@ better an order-5 Markov chain of the training sequences explains an item than a
 in cross-validation is scored on test by MCC, or by the absolute Spearman correlation for regression. Composition may
 be real biology, so this check only warns.
 
+From rule set v3.0, a rule that holds only within test counts too; it is cross-validated there.
+
 Why it matters: A model that scores near this rule may have learnt nothing beyond counting letters.
 
 What to do: Report the rule's score as a baseline. If composition is not what the task is about, match the negatives

@@ -3,6 +3,8 @@
 Fits a rule on sequence length alone and scores it on test by MCC, or by the absolute Spearman correlation for
 regression. Each sequence of a multi-sequence item is tried.
 
+From rule set v3.0, a rule that holds only within test counts too; it is cross-validated there.
+
 Why it matters: A model can tell the classes apart by where the sequence ends, without reading a base.
 
 What to do: Cut all items to one length, or draw the negatives with the same lengths as the positives.
