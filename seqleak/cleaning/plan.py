@@ -20,6 +20,7 @@ CHOICES = {
     "out_format": ("auto", "csv", "tsv", "parquet", "fasta", "jsonl"),
 }
 LINK_OPTIONS = ("links", "near_threshold", "overlap_threshold", "strict")  # those that say what is related
+BALANCES = ("length", "composition", "ambiguous", "case")
 FIRST_FRACTIONS = (0.8, 0.1, 0.1)
 _EXCLUDES = {"test_chroms": ("fractions", "k_folds", "keep", "drop_bridges"), "keep": ("drop_bridges",)}
 MAX_FOLDS = 100
@@ -54,6 +55,7 @@ class Plan:
     dedupe: bool = False
     drop_conflicts: bool = False
     control: bool = False
+    balance: tuple[str, ...] = ()  # what the classes must match in
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -93,6 +95,8 @@ class Plan:
             given["fractions"] = _fractions(given["fractions"])
         for name in given.keys() & {"test_chroms", "dev_chroms"}:
             given[name] = _chromosomes(name, given[name])
+        if "balance" in given:
+            given["balance"] = _balances(given["balance"])
         if "keep" in given:
             given["keep"] = os.fspath(given["keep"]) or "."
         if given.keys() & _EXCLUDES:
@@ -145,6 +149,14 @@ def _links(value: Any) -> tuple[str, ...]:
     partly_asked = {kind.option for kind in _KINDS if kind not in kinds}
     words = dict.fromkeys(kind.name if kind.option in partly_asked else str(kind.option) for kind in kinds)
     return (*words, REFERENCE) if names & {"all", REFERENCE} else tuple(words)
+
+
+def _balances(value: Any) -> tuple[str, ...]:
+    names = {name.lower() for name in comma_list(value)}
+    if (wrong := names - {*BALANCES, "all"}) or not names:
+        given = ", ".join(sorted(wrong)) or "nothing"
+        raise InputError(f"--balance takes all, or some of {', '.join(BALANCES)}; it was given {given}.")
+    return tuple(name for name in BALANCES if names & {name, "all"})
 
 
 def _chromosomes(option: str, value: Any) -> tuple[str, ...]:

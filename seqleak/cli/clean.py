@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from seqleak.cleaning.plan import CHOICES, Plan
+from seqleak.cleaning.plan import BALANCES, CHOICES, Plan
 from seqleak.cli.clean_options import clean_options, steering_options, write_split
 from seqleak.cli.input_options import ManyValuesCommand
 
@@ -22,8 +22,15 @@ from seqleak.cli.input_options import ManyValuesCommand
     help="The side that filter drops from; train keeps the test set whole.  [default: test]",
 )
 @click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Sizes for resplit.  [default: those of the input]")
+@click.option(
+    "--balance",
+    metavar="WORD[,WORD]",
+    multiple=True,
+    help=f"Also drop items until the classes match in some of {', '.join(BALANCES)}.",
+)
 @steering_options
 @clean_options
 def command(path: str | None, **options: Any) -> int:
     """Write a task's splits without the leaks between them. PATH is a file or a task folder."""
+    options["balance"] = options["balance"] or None
     return write_split(() if path is None else (path,), Plan.take, False, options)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from seqleak.cleaning.plan import Plan
+from seqleak.cleaning.plan import CHOICES, Plan
 from seqleak.cli.audit_options import exit_status, pop_references, pop_settings
-from seqleak.cli.clean_options import clean_options
+from seqleak.cli.clean_options import clean_options, steering_options
 from seqleak.cli.input_options import ManyValuesCommand, pop_input_options
 from seqleak.core.findings import FAIL
 from seqleak.repair.options import MATCHES, Request
@@ -22,11 +22,17 @@ from seqleak.repair.options import MATCHES, Request
 @click.option("--drop-unmatched", is_flag=True, help="Drop the positives that the genome cannot match.")
 @click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Make a new split.  [default: the input's, or 0.8,0.1,0.1]")
 @click.option("--k-folds", type=int, metavar="N", help="Write N folds for cross-validation instead.")
+@click.option(
+    "--drop-from",
+    type=click.Choice(CHOICES["drop_from"]),
+    help="With --test-chroms or --keep: the side that loses its linked items.  [default: test]",
+)
+@steering_options
 @clean_options
 def command(paths: tuple[str, ...], **options: Any) -> int:
     """Make a task from positives and windows of --genome that match them."""
     inputs = pop_input_options(options)
-    options |= {name: options[name] or None for name in ("links", "match")}
+    options |= {name: options[name] or None for name in ("links", "match", "test_chroms", "dev_chroms")}
     request, plan, settings = Request.take(options), Plan.take_first(options), pop_settings(options)
     if options["fail_on"] != "never" and not plan.reaudit:
         raise click.UsageError("--fail-on judges the audit of the result, which --no-reaudit leaves out.")

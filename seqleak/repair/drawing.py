@@ -41,8 +41,7 @@ def check_memory(negatives: int, settings: Settings) -> None:
         )
 
 
-def draw_negatives(drafts: Drafts, request: Request, within: Plan | None, with_random: bool) -> Drawing:
-    """`within` is the plan whose links must not cross the positives' own split, if they keep that."""
+def draw_negatives(drafts: Drafts, request: Request, plan: Plan, keeps_split: bool, with_random: bool) -> Drawing:
     workspace, positives, genome = drafts.workspace, drafts.positives, drafts.genome
     allowed = allowed_regions(genome, request)
     workspace.step.show("placing the positives")
@@ -52,7 +51,7 @@ def draw_negatives(drafts: Drafts, request: Request, within: Plan | None, with_r
     site = site_of(positives, free, request.ratio) if "site" in request.match else None
     absent = {"repeats": not knows_repeats, "site": site is None}
     match = tuple(word for word in request.match if not absent.get(word))
-    regions = territories(genome, free, positives, within is not None)
+    regions = territories(genome, free, positives, plan, keeps_split)
 
     def sampler_for(site: Site | None, match: tuple[str, ...]) -> Sampler:
         strata = Strata.of(positives, profiles, site, *regions, match)
@@ -75,8 +74,8 @@ def draw_negatives(drafts: Drafts, request: Request, within: Plan | None, with_r
             f"Nothing was written, since {genome.title} matches none of the positives in {', '.join(match)}. Name less "
             "with --match, or leave out --drop-unmatched to take the nearest windows."
         )
-    if within:
-        negatives = vetting.within_splits(kept, negatives, within)
+    if keeps_split:
+        negatives = vetting.within_splits(kept, negatives, plan)
     drawing = Drawing(kept, negatives, unmatched, match, site, placement.found, None)
     if not with_random:
         return drawing

@@ -72,7 +72,7 @@ def run(
         workspace.step.show("reading the genome")
         drafts = Drafts(workspace, positives, StoredGenome.copy(workspace.engine, genomes))
         has_old = items(workspace).count(known=True) > len(positives)
-        drawing = draw_negatives(drafts, request, plan if keeps_split else None, plan.reaudit and not has_old)
+        drawing = draw_negatives(drafts, request, plan, keeps_split, plan.reaudit and not has_old)
         members = _shuffled(drafts.members(drawing.kept, drawing.negatives), keeps_split, settings.seed)
         amendment = Amendment(drafts, request, drawing, members, [*genomes, *filter(Path.is_file, regions)])
         draft, origin = drafts.task(members, keeps_split), Origin(read, amendment, start)

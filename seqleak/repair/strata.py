@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from seqleak.cleaning.plan import Plan
 from seqleak.core.errors import InputError
-from seqleak.core.settings import TRAIN
+from seqleak.core.settings import DEV, TEST, TRAIN
 from seqleak.inputs import load_task
 from seqleak.inputs.names import listed
 from seqleak.repair.genome import StoredGenome
@@ -103,14 +104,16 @@ def _read_regions(genome: StoredGenome, inputs: Sequence[Any], flag: str) -> Reg
 
 
 def territories(
-    genome: StoredGenome, free: Regions, positives: Positives, keeps_split: bool
+    genome: StoredGenome, free: Regions, positives: Positives, plan: Plan, keeps_split: bool
 ) -> tuple[list[Regions], np.ndarray]:
-    """Regions, and those of each positive. A split by chromosome stays one; train gets the other chromosomes."""
-    splits = positives.rows["split"].to_numpy()
-    if keeps_split and positives.has_coords:
-        records = genome.numbers(positives.rows["chrom"])
-        split_of = np.full(len(genome.names), TRAIN)
+    """Regions, and those of each positive. Where chromosomes decide the split, a negative lies in its positive's."""
+    if positives.has_coords and (keeps_split or plan.test_chroms):
+        records, split_of = genome.numbers(positives.rows["chrom"]), np.full(len(genome.names), TRAIN)
+        for split, names in ((DEV, plan.dev_chroms), (TEST, plan.test_chroms)):
+            named = genome.numbers(pl.Series(names, dtype=pl.String))
+            split_of[named[named >= 0]] = split
+        splits = positives.rows["split"].to_numpy() if keeps_split else split_of[records]
         split_of[records] = splits
         if (split_of[records] == splits).all():
-            return [free[split_of[genome.records_at(free.starts)] == split] for split in range(3)], splits
+            return [free[split_of[genome.records_at(free.starts)] == split] for split in (TRAIN, DEV, TEST)], splits
     return [free], np.zeros(len(positives), int)

@@ -195,6 +195,15 @@ def test_a_split_by_chromosome_is_kept_with_the_tasks_own_labels(make, records):
     assert set(make(given, positive="Bound", k_folds=3)[1]["split"]) == {"fold0", "fold1", "fold2"}
 
 
+def test_named_chromosomes_get_their_own_negatives(make, records):
+    given = pl.concat([peaks(records, 200).filter(chrom="chr1"), peaks(records, 30).filter(chrom="chr3")])
+    _, rows = make(given, test_chroms=3)
+    test = rows.filter(split="test")
+    assert Counter(test.select("chrom", "label").rows()) == {
+        ("chr3", label): (given["chrom"] == "chr3").sum() for label in "01"
+    }
+
+
 def test_no_negative_has_a_copy_in_another_split(make, tmp_path):
     rng = random.Random(5)
     twice = [dna(rng, 100, 0.6) for _ in range(150)]
