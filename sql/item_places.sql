@@ -1,5 +1,5 @@
--- The places of a corpus that hold an element of one task's items, where several tasks shared the scan. No key.
--- Inputs: places(key, ...) and elements(key, ...).
-select places.* exclude (key)
+-- The places of a corpus that hold an element of one task's items, where several tasks shared the scan. No query.
+-- Inputs: places(query, ...) and elements(query, ...).
+select * exclude (query)
 from places
-semi join elements on places.key = elements.key
+where query in (select elements.query from elements)

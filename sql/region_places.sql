@@ -1,4 +1,4 @@
--- One row per item and region that share a base, with the part that they share. Key: key, record, record_start.
+-- One row per item and region that share a base, with the part that they share. Key: query, record, record_start.
 -- Inputs: intervals(item, chromosome, start, stop) and regions(file, number, record, chromosome, record_start,
 -- record_end), 0-based and half-open. The regions of one record do not overlap, so an item meets a run of them.
 with numbered as (
@@ -9,13 +9,19 @@ with numbered as (
 ),
 
 -- One chromosome may have several names, which are as many records.
+spellings as (
+    select distinct
+        chromosome,
+        record
+    from regions
+),
+
 spelled as (
     select
         intervals.*,
         spellings.record
     from intervals
-    inner join (select distinct regions.chromosome, regions.record from regions) as spellings
-        on intervals.chromosome = spellings.chromosome
+    inner join spellings on intervals.chromosome = spellings.chromosome
 ),
 
 met as (
@@ -28,14 +34,14 @@ met as (
 )
 
 select
-    met.item as key,
+    met.item as query,
     numbered.file,
     numbered.number,
     numbered.record,
     greatest(met.start, numbered.record_start)::bigint as record_start,
     least(met.stop, numbered.record_end)::bigint as record_end,
-    null::bigint as start,
-    null::bigint as "end",
+    null::bigint as query_start,
+    null::bigint as query_end,
     (least(met.stop, numbered.record_end) - greatest(met.start, numbered.record_start))
     / (met.stop - met.start) as identity,
     null::boolean as reverse

@@ -51,7 +51,7 @@ def read_corpora(workspace: Workspace, wanted: Iterable[Wanted]) -> Corpora:
 
 def corpora_for(workspace: Workspace, elements: Table | None) -> Corpora:
     """For some `searched_elements`. A reading that looked for them all serves again, as for the audit after `clean`."""
-    keys = elements.select("key").read().to_series().to_numpy() if elements else _NO_KEYS
+    keys = elements.select("query").read().to_series().to_numpy() if elements else _NO_KEYS
     for read in _held(workspace.engine):
         if np.isin(keys, read.keys).all() or not any(file.shards for file in read.files):
             return read
@@ -74,8 +74,10 @@ def _held(engine: Engine) -> list[Corpora]:
 
 
 def searched_elements(workspace: Workspace, chosen: Selection) -> Table | None:
-    """Those of some items that are long enough: item, element, key, and the `lead`, `address` and `length` of the bases
-    within the padding."""
+    """Those of some items that are long enough. None for a task without sequences.
+
+    Each has its `item`, `element` and key (`query`), and the `lead`, `address` and `length` of its unpadded bases.
+    """
     task_items = items(workspace)
     elements, width = task_items.elements, task_items.width
 
@@ -85,7 +87,7 @@ def searched_elements(workspace: Workspace, chosen: Selection) -> Table | None:
             "lead",
             item=pl.col("slot") // width,
             element=pl.col("slot") % width,
-            key="trimmed_forward",
+            query="trimmed_forward",
             address=pl.col("address") + pl.col("lead"),
             length=TRIMMED_LENGTH,
         )
@@ -95,8 +97,8 @@ def searched_elements(workspace: Workspace, chosen: Selection) -> Table | None:
 
 def wanted_sequences(workspace: Workspace, elements: Table | None) -> Iterable[Wanted]:
     for rows in elements.frames() if elements else ():
-        distinct = rows.filter(pl.col("key").is_first_distinct())
-        yield distinct["key"].to_numpy(), spans_of(items(workspace).store, distinct).read()
+        distinct = rows.filter(pl.col("query").is_first_distinct())
+        yield distinct["query"].to_numpy(), spans_of(items(workspace).store, distinct).read()
 
 
 def _distinct(wanted: Iterable[Wanted]) -> Wanted:

@@ -16,10 +16,10 @@ from seqleak.dna.sequences import Sequences, batch_bounds, decode, gather, offse
 
 HITS_AT_ONCE = 1 << 19
 ALIGNED_AT_ONCE = 1 << 20  # bases
-# `record` is a position in the piece. The sequence's `start` and `end` are on its own strand.
+# `record` is a position in the piece. The sequence's `query_start` and `query_end` are on its own strand.
 PLACES = pl.Schema(
     {
-        **dict.fromkeys(("sequence", "record", "start", "end", "record_start", "record_end"), pl.Int64()),
+        **dict.fromkeys(("sequence", "record", "query_start", "query_end", "record_start", "record_end"), pl.Int64()),
         "identity": pl.Float64(),
         "reverse": pl.Boolean(),
     }

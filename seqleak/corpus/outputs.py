@@ -20,8 +20,8 @@ def link_rows(workspace: Workspace, found: Sightings) -> Iterator[pl.DataFrame]:
         yield _with_names(rows, found).select(
             *item,
             *LINK_COLUMNS,
-            "start",
-            "end",
+            start="query_start",
+            end="query_end",
             kind=pl.lit(KIND),
             score="identity",
             strand=pl.when("reverse").then(pl.lit("-")).when(~pl.col("reverse")).then(pl.lit("+")),

@@ -29,7 +29,7 @@ def placed_items(workspace: Workspace, chosen: Selection) -> Table:
 
 
 def region_places(workspace: Workspace, intervals: Table, table: InputTable, file: int) -> Table:
-    """With the columns that a scan's places have, and the item as the `key`."""
+    """With the columns that a scan's places have, and the item as the `query`."""
     engine = workspace.engine
     frames = (rows.with_columns(file=pl.lit(file, pl.Int32), number=pl.lit(None, pl.Int64)) for rows in _regions(table))
     regions = engine.query(

@@ -51,13 +51,13 @@ class Searcher:
             pickle.dump((self.index, self.keys), file, pickle.HIGHEST_PROTOCOL)
 
     def places(self, piece: Piece) -> pl.DataFrame:
-        """The index's PLACES, with a `key` for the sequence, and the `record`'s name and its `number` in the file."""
+        """The index's PLACES, with its key as the `query`, and the `record`'s name and its `number` in the file."""
         found = self.index.places(piece.text, piece.bounds)
         records = found["record"].to_numpy()
         origins = np.where(records == 0, piece.origin, 0)
         return found.drop("sequence").with_columns(
             *(found[name] + origins for name in ("record_start", "record_end")),
-            key=self.keys[found["sequence"].to_numpy()],
+            query=self.keys[found["sequence"].to_numpy()],
             record=piece.names.gather(records),
             number=records + piece.first,
         )

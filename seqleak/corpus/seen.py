@@ -56,15 +56,15 @@ def sightings(workspace: Workspace, chosen: Selection) -> Sightings:
     def add(elements: Table, places: Table) -> None:
         found.examined.append(engine.select(elements, "item"))
         found.links.append(engine.query("corpus_links", places=places, elements=elements, files=files))
-        found.places.append(engine.query("item_places", places=places.select("key", *_PLACE), elements=elements))
+        found.places.append(engine.query("item_places", places=places.select("query", *_PLACE), elements=elements))
 
     if elements and read.places is not None:
-        add(elements.select("item", "element", "key", "lead"), read.places)
+        add(elements.select("item", "element", "query", "lead"), read.places)
         found.compared.update(file.corpus for file in read.files if file.shards)
     intervals = placed_items(workspace, chosen) if "chrom" in items(workspace).table else None
     for number, file in enumerate(read.files):
         if file.regions and intervals:
-            whole = engine.select(intervals, "item", element=pl.lit(0), key=pl.col("item"), lead=pl.lit(0))
+            whole = engine.select(intervals, "item", element=pl.lit(0), query=pl.col("item"), lead=pl.lit(0))
             add(whole, region_places(workspace, intervals, file.regions, number))
             found.compared.add(file.corpus)
         elif file.regions:

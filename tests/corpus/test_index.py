@@ -27,7 +27,7 @@ def places(sequences, records, likeness=USUAL):
     searched = Index.of(Sequences.from_text(sequences), likeness)
     found = searched.places("".join(records).encode(), offsets_of(np.array([len(record) for record in records])))
     for row in found.iter_rows(named=True):
-        ours = sequences[row["sequence"]][row["start"] : row["end"]]
+        ours = sequences[row["sequence"]][row["query_start"] : row["query_end"]]
         theirs = records[row["record"]][row["record_start"] : row["record_end"]].upper().replace("U", "T")
         edits = Levenshtein.distance(ours.replace("N", "?"), other_strand(theirs) if row["reverse"] else theirs)
         assert len(theirs) == row["record_end"] - row["record_start"]
@@ -120,10 +120,12 @@ def test_a_long_gap_counts_by_its_bases(rng):
 def test_a_place_lies_in_one_record(rng):
     one = random_dna(rng, 300)
     assert not len(places([one], [random_dna(rng, 50) + one[:150], one[150:] + random_dna(rng, 50)]))
-    assert places([one], [one[:20], "", one[20:]]).select("record", "start", "end", "record_start").rows() == [
-        (2, 20, 300, 0)
+    assert places([one], [one[:20], "", one[20:]]).select(
+        "record", "query_start", "query_end", "record_start"
+    ).rows() == [(2, 20, 300, 0)]
+    assert places([one], [other_strand(one[:280])]).select("query_start", "query_end", "reverse").rows() == [
+        (0, 280, True)
     ]
-    assert places([one], [other_strand(one[:280])]).select("start", "end", "reverse").rows() == [(0, 280, True)]
 
 
 def test_every_copy_is_a_place_in_any_spelling(rng):

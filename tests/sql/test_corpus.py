@@ -35,28 +35,35 @@ def test_region_places(query, rng):
         if one.chromosome == region.chromosome
         and (start := max(one.start, region.record_start)) < (end := min(one.stop, region.record_end))
     ]
-    assert_rows(query(intervals=intervals, regions=regions), "key record record_start record_end identity", expected)
+    assert_rows(query(intervals=intervals, regions=regions), "query record record_start record_end identity", expected)
 
 
 def test_corpus_links(query, rng):
-    columns = {"number": 3, "record": ["a"], "record_start": ..., "start": 5, "end": 9, "reverse": [True, False]}
-    places = with_ends(rng, table(rng, 60, key=20, file=4, identity=[1.0], **columns), 4)
-    elements = one_per(table(rng, 60, item=30, element=2, key=20, lead=3), "item", "element")
+    columns = {
+        "number": 3,
+        "record": ["a"],
+        "record_start": ...,
+        "query_start": 5,
+        "query_end": 9,
+        "reverse": [True, False],
+    }
+    places = with_ends(rng, table(rng, 60, query=20, file=4, identity=[1.0], **columns), 4)
+    elements = one_per(table(rng, 60, item=30, element=2, query=20, lead=3), "item", "element")
     files, expected = table(rng, 4, file=..., corpus=2), []
     for item, own in grouped(elements, "item").items():
         for corpus, its_files in grouped(files, "corpus").items():
-            held = grouped([place for place in places if place.file in [row.file for row in its_files]], "key")
-            for one in own if all(one.key in held for one in own) else ():
+            held = grouped([place for place in places if place.file in [row.file for row in its_files]], "query")
+            for one in own if all(one.query in held for one in own) else ():
                 best = min(
-                    held[one.key], key=lambda p: (p.record_start - p.record_end, p.file, p.number, p.record_start)
+                    held[one.query], key=lambda p: (p.record_start - p.record_end, p.file, p.number, p.record_start)
                 )
-                expected.append((item, corpus, one.element, best.record_start, best.start + one.lead))
+                expected.append((item, corpus, one.element, best.record_start, best.query_start + one.lead))
     assert_rows(
-        query(places=places, elements=elements, files=files), "item corpus element record_start start", expected
+        query(places=places, elements=elements, files=files), "item corpus element record_start query_start", expected
     )
 
 
 def test_item_places(query, rng):
-    places, elements = table(rng, 50, key=20, record_start=9), table(rng, 12, key=20)
-    expected = without([place for place in places if (place.key,) in elements], "key")
+    places, elements = table(rng, 50, query=20, record_start=9), table(rng, 12, query=20)
+    expected = without([place for place in places if (place.query,) in elements], "query")
     assert_rows(query(places=places, elements=elements), "record_start", expected)
