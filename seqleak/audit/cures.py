@@ -51,7 +51,8 @@ def _relatives(case: _Case) -> Cure:
     """The way to part all that crosses the splits. `clean` always does that, so its other cures start from this one."""
     report = case.report
     task, settings, verdict = report["task"], report["settings"], report["verdict"]
-    crossing = [check for name in verdict["fail"] + verdict["warn"] if (check := report["checks"][name])["links"]]
+    raised = (report["checks"][name] for name in verdict["fail"] + verdict["warn"])
+    crossing = [check for check in raised if check["cure"]]
     if task["mode"] == "test_only":
         return Cure("Audit the task with its training data too, to get a split that parts these items.")
     if crossing and len(task["elements"]) > 1 and not settings["unseen"]:
@@ -80,6 +81,8 @@ def _spares_the_test_set(check: CheckEntry) -> bool:
 
 def _cleaning(remedy: str, flags: tuple[str, ...], result: str, case: _Case) -> Cure:
     """A cure by a flag of `clean`."""
+    if case.report["task"]["mode"] == "test_only":
+        return Cure(f"{remedy} Audit the task with its training data too, to get the command for that.")
     parting = _relatives(case).words[1:]
     if parting and flags[:2] != _RESPLIT:
         remedy += " This also splits anew, since dropping the leaks would leave too few test items."
@@ -121,9 +124,6 @@ def _composition(case: _Case) -> Cure:
     return _no_cure(otherwise)
 
 
-_SAME_SOURCE = "Draw each class from the same source, in the same way."
-
-
 def _seen(case: _Case) -> Cure:
     check = case.checks[0]
     if max(check["value"] or 0, *check["evidence"]["by_class"].values(), 0) > MOST_SEEN:
@@ -137,6 +137,7 @@ def _seen(case: _Case) -> Cure:
     return _cleaning(remedy, (), "unseen", case)
 
 
+_SAME_SOURCE = "Draw each class from the same source, in the same way."
 _BY_CAUSE: dict[causes.Cause, Callable[[_Case], Cure]] = {
     causes.RELATIVES: _relatives,
     causes.OPPOSITES: _relatives,

@@ -9,13 +9,14 @@ import polars as pl
 from rapidfuzz.distance import Levenshtein
 
 from seqleak.audit.tables import similarities
-from seqleak.core.kinds import COORDS, KINDS, NEAR, TWIN, Kind
+from seqleak.core.kinds import COORDS, EXACT, KINDS, NEAR, TWIN, Kind
 from seqleak.core.settings import TEST
 from seqleak.dna.protein_align import aligned_translations
 from seqleak.dna.sequences import Sequences, decode
 from seqleak.engine.store import Spans
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
+from seqleak.harm.counting import judged_links
 from seqleak.items.counts import first_by_rank
 from seqleak.items.records import linked_elements, linked_records
 from seqleak.items.table import items
@@ -74,23 +75,23 @@ def _most_leaked(series: dict[str, np.ndarray], leaked: np.ndarray) -> dict[str,
 
 
 def aligned_pairs(workspace: Workspace, kinds: Collection[Kind]) -> list[dict[str, Any]]:
-    """Leaked test items beside their partners, taking each kind of link in turn."""
-    task_items, most = items(workspace), min(workspace.settings.examples, MAX_PAIRS)
+    """Test items beside their partners, taking each kind of link in turn. Harmless links only fill the places left."""
+    engine, task_items, most = workspace.engine, items(workspace), min(workspace.settings.examples, MAX_PAIRS)
     if not task_items.width or task_items.test_only or not task_items.count(split=TEST):
         return []
     shown = []
     stronger: list[Table] = []
-    for kind in (kind for kind in kinds if kind is not COORDS):
-        if found := links(workspace, crossing(workspace, TEST), kind):
-            own = (
-                workspace.engine.query("unlinked", links=found, stronger=Table.concat(stronger)) if stronger else found
-            )
-            first = first_by_rank(workspace, own, most)
-            shown += [(turn, KINDS.index(kind), link) for turn, link in enumerate(first.iter_slices(1))]
-            stronger.append(workspace.engine.select(found, "item"))
-    return [
-        pair for _, strength, link in sorted(shown)[:most] if (pair := _side_by_side(workspace, KINDS[strength], link))
-    ]
+    for kind in (kind for kind in kinds if kind.by_sequence or kind is EXACT):
+        if not (found := judged_links(workspace, crossing(workspace, TEST), kind)):
+            continue
+        own = engine.query("unlinked", links=found, stronger=Table.concat(stronger)) if stronger else found
+        for harmless in (False, True):
+            if some := engine.select(own, *own.columns, where=pl.col("counts") != harmless):
+                first = first_by_rank(workspace, some, most).iter_slices(1)
+                shown += [(harmless, turn, KINDS.index(kind), link) for turn, link in enumerate(first)]
+        stronger.append(engine.select(found, "item"))
+    pairs = (_side_by_side(workspace, KINDS[strength], link) for *_, strength, link in sorted(shown)[:most])
+    return list(filter(None, pairs))
 
 
 def _side_by_side(workspace: Workspace, kind: Kind, link: pl.DataFrame) -> dict[str, Any] | None:
@@ -114,7 +115,7 @@ def _side_by_side(workspace: Workspace, kind: Kind, link: pl.DataFrame) -> dict[
         "test_label": test_item["label"],
         "fit_label": fit_item["label"],
         "kind": kind.name,
-        **{name: found[name] for name in ("score", "strand")},
+        **{name: found[name] for name in ("score", "strand", "counts")},
         **excerpt._asdict(),
         "test_sequence": whole[0],
         "fit_sequence": whole[1],

@@ -179,6 +179,7 @@ class Pair(Records):
     fit_start: int
     test_bases: str
     fit_bases: str
+    counts: NotRequired[bool]  # false for a link that was judged harmless
     test_sequence: NotRequired[str | None]  # whole, on its own strand; null where it is very long
     fit_sequence: NotRequired[str | None]
 

@@ -79,7 +79,7 @@ def upgraded(stored: Mapping[str, Any]) -> Report:
         from seqleak.checks import all_checks  # slow to import, and needless for a current report
 
         check = all_checks().get(name)
-        is_share = str(entry.get("statistic")).lower().startswith("share")
+        is_share = str(entry.get("statistic")).lower().startswith(("share", "largest share"))
         entry.update(presentation(check), unit=(SHARE if is_share else SCORE).name, threshold_units={})
         if check and entry["status"] in (WARN, FAIL) and not entry.get("advice"):
             entry.update(why=check.why, advice=check.advice)

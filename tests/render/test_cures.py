@@ -226,6 +226,12 @@ def test_where_nothing_cures_there_is_no_command(rng):
     assert cause["command"] is None and cause["remedy"].startswith("No split cures this.")
 
 
+def test_a_test_set_alone_gets_no_command_that_clean_would_refuse(rng):
+    pl.DataFrame(duplicates(rng)[0]).filter(split="test").write_csv("t.csv")
+    (cause,) = run_audit(load_task("t.csv"), checks="duplicates")[0]["verdict"]["causes"]
+    assert cause["command"] is None and "training data" in cause["remedy"]
+
+
 def test_the_audit_of_a_result_names_its_final_files(rng, invoke):
     pl.DataFrame(with_shortcut(rng, str.lower)[0]).write_csv("t.csv")
     invoke("clean", "t.csv", "--checks", "shortcut.case", "--links", "exact", "--out-dir", "new folder")

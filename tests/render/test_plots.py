@@ -60,13 +60,22 @@ def test_bars_pair_each_name_with_every_class():
 def test_curves_put_each_value_at_its_height_on_the_axis(rng):
     values = [rng.uniform(-0.3, 1) for _ in range(5)]
     points = [{"value": value, "ci": None} for value in (-0.35, None, *values)]
-    drawing = plots.curves([plots.Curve("m", points)], list("abcdefg"), [1] * 7, "x", "y")
+    drawing = plots.curves({"m": points}, dict.fromkeys("abcdefg", 1), "x", "y")
     ticks = {text.words: text.given["y"] - 4 for text in shapes(drawing, "text")}
     dots = shapes(drawing, "circle")[2:]  # after that of the legend, and the first
     assert [(ticks["0"] - dot.given["cy"]) / (ticks["0"] - ticks["1"]) for dot in dots] == pytest.approx(
         values, abs=1e-3
     )
     assert [int(dot.given["cx"] * 7 / 100) for dot in dots] == [2, 3, 4, 5, 6]
+
+
+def test_agreement_is_drawn_against_the_smooth_model_with_the_closest_pairs_first(report):
+    bins = {"names": ["distant", "exact"], "n": [20, 30], "observed": [0.25, 1.0], "expected": [0.5, 0.6]}
+    report["agreement"] |= bins
+    drawing = figures.overlap_figures(report)[-1].drawing
+    dots = [(dot.given["cx"], dot.given["fill"] == "none") for dot in shapes(drawing, "circle")[2:]]
+    assert dots == [(100, False), (60, True), (25, False), (50, True)]
+    assert "Exact copy (30)|1.00|Distant relative (20)|0.25" in "|".join(text.words for text in shapes(drawing, "text"))
 
 
 def test_a_caption_names_the_cut_as_its_rule_does_and_tells_of_outliers(report):

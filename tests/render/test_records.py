@@ -150,3 +150,10 @@ def test_plots_show_the_classes_that_leak_most(rng):
     lengths = report["checks"]["shortcut.length"]["evidence"]["plot"]
     assert next(iter(report["similarity"]["series"])) == "77" and "77" in lengths["series"]
     assert (len(lengths["series"]), lengths["outliers"]) == (8, [0, 1])
+
+
+def test_neighbours_on_the_genome_are_not_aligned(rng):
+    rows = rng.sample(clean_rows(rng, 40, 0, 20, length=60), 60)
+    rows = [row | {"chrom": "chr1", "start": 100 * i, "end": 100 * i + 60} for i, row in enumerate(rows)]
+    report, _ = run_audit(task_of(rows), checks="overlap.neighbour", n_boot=0)
+    assert report["checks"]["overlap.neighbour"]["value"] == 1 and report["pairs"] == []

@@ -54,7 +54,7 @@ def test_values_and_thresholds_carry_their_units(rng, labels, unit, metric):
     report, _ = run_audit(task_of(rows), n_boot=0)
     assert faults(report, Report) == []
     units = {name: entry["unit"] for name, entry in report["checks"].items()}
-    assert {units[name] for name in ("shortcut.length", "shortcut.composition", "overlap.lookup")} == {unit}
+    assert {units[name] for name in ("shortcut.length", "shortcut.composition")} == {unit}
     assert (units["overlap.near"], units["position.distance"], units["baseline.lookup"]) == ("share", "auroc", metric)
     of_thresholds = {name: entry["threshold_units"] for name, entry in report["checks"].items()}
     assert all(of_thresholds[name].keys() == entry["threshold"].keys() for name, entry in report["checks"].items())

@@ -19,6 +19,7 @@ def html_card(report: Report, folder: str = ".") -> str:
         "All tasks of the suite": report.get("suite_index"),
         "Table of items": outputs.get("items"),
         "Table of links": outputs.get("links"),
+        "Places in the corpus": outputs.get("corpus_bed"),
     }
     links = {name: _relative_url(posixpath.join(folder, path)) for name, path in files.items() if path}
     return html_page("card.html", report=report, links=links)

@@ -51,9 +51,13 @@ def example_table(report: Report, check: Result) -> list[list[str]]:
 
 
 def aligned_pairs(report: Report) -> list[Aligned]:
-    """Twins come last, unless they illustrate the worst finding."""
+    """Harmless links come last, and before them twins, unless those illustrate the worst finding."""
     first = next((worst.entry["illustrated_by"] for worst in findings(report)), None)
-    chosen = sorted(report.get("pairs") or [], key=lambda pair: (pair["kind"] != first, pair["kind"] == TWIN.name))
+
+    def order(pair: Pair) -> tuple[bool, bool, bool]:
+        return not pair.get("counts", True), pair["kind"] != first, pair["kind"] == TWIN.name
+
+    chosen = sorted(report.get("pairs") or [], key=order)
     return [
         Aligned(
             _title(pair),
@@ -73,7 +77,8 @@ def _whole(sequence: str | None) -> str | None:
 def _title(pair: Pair) -> str:
     related = pair["kind"] == TWIN.name and pair["test_label"] == pair["fit_label"]
     title = "Twin with the same label" if related else _TITLES.get(pair["kind"], "Link")
-    return f"{title}, in the column {describe(pair['column'])} alone" if "column" in pair else title
+    title += f", in the column {describe(pair['column'])}" if "column" in pair else ""
+    return title if pair.get("counts", True) else f"{title}, judged harmless"
 
 
 def _caption(pair: Pair) -> str:
@@ -101,7 +106,8 @@ def _in_words(report: Report, example: Mapping[str, Any], prefix: str, name: obj
     if name is None and not found:
         return ""
     # Without ids, an item's name is a number of our own, which would only mislead beside its line.
-    named = f" {describe(name)}" if name is not None and (report["task"].get("has_ids") or not found) else ""
+    tells = name is not None and (not found or (report["task"].get("has_ids") and name != label))
+    named = f" {describe(name)}" if tells else ""
     words = f"{capitalised(describe(split))} item{named}" + (
         f", label {shorten(describe(label), 40)}" if describe(label) else ""
     )

@@ -1,14 +1,12 @@
 """The layout of each kind of plot."""
 
 import math
-import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import cycle, islice, pairwise
 from typing import Any
 
 from seqleak.report.render.drawing import COLOURS, INK, LINE_HEIGHT, Axis, Drawing
-from seqleak.report.render.text import capitalised, counted, percent, score, shorten
+from seqleak.report.render.text import brief, capitalised, counted, percent, score, shorten
 from seqleak.report.schema import Bars, Estimate, Histogram, interval_of
 
 # These limits keep a card under 1 MB.
@@ -20,13 +18,7 @@ MAX_BARS_OF_ALL_CLASSES = 16  # with more, each name keeps only the classes that
 TOP_CLASSES = 3
 _NAME = 28  # letters
 _BAR, _CURVES = 18, 170  # heights
-
-
-@dataclass(frozen=True)
-class Curve:
-    name: str
-    points: Sequence[Estimate]  # one for each bin
-    is_control: bool = False  # drawn grey, dashed and hollow, to be told apart in print too
+_DASHES = ("none", "6 3", "2 3", "8 3 2 3")  # so that print without colour tells lines apart
 
 
 def gauge(entry: Estimate, levels: Mapping[str, float]) -> dict[str, Any] | None:
@@ -45,7 +37,7 @@ def gauge(entry: Estimate, levels: Mapping[str, float]) -> dict[str, Any] | None
     }
 
 
-def histogram(plot: Histogram, has_labels: bool = True) -> Drawing:
+def histogram(plot: Histogram, heading: str = "Label {}") -> Drawing:
     """One strip per class, on shared scales. Heights are square roots of shares, so that a small leak still shows."""
     is_tall = len(plot["series"]) < 4
     stride = math.ceil((len(plot["edges"]) - 1) / (MAX_BINS if is_tall else MAX_BINS // 2)) or 1
@@ -61,8 +53,7 @@ def histogram(plot: Histogram, has_labels: bool = True) -> Drawing:
     for colour, (name, counts) in zip(COLOURS, series.items(), strict=False):
         total, top = sum(counts), drawing.height + 25
         base = top + height
-        heading = f"Label {shorten(name, _NAME)}: " if has_labels else ""
-        drawing.text(0, top - 7, heading + counted(total, "item"), font_weight="bold")
+        drawing.text(0, top - 7, f"{heading.format(shorten(name, _NAME))} ({total:,})", font_weight="bold")
         for y, share in ((top, tallest), (top + height / 2, tallest / 4)):
             drawing.rule(y, f"{share:.1%}" if share < 0.1 else f"{share:.0%}")
         drawing.rule(base, "0", 0.5)
@@ -75,12 +66,16 @@ def histogram(plot: Histogram, has_labels: bool = True) -> Drawing:
         if (cut := plot.get("cut")) is not None:
             drawing.add("line", x1=axis(cut), x2=axis(cut), y1=top, y2=base, stroke=INK, stroke_dasharray="4 3")
         drawing.height = base
+    _label_axis(drawing, axis, plot["x_label"])
+    return drawing
+
+
+def _label_axis(drawing: Drawing, axis: Axis, label: str) -> None:
     for x, words in axis.ticks():
         drawing.add("line", x1=x, x2=x, y1=drawing.height, y2=drawing.height + 4, stroke=INK, opacity=0.5)
         drawing.text(x, drawing.height + 17, words, "end" if x > 96 else "middle", opacity=0.75)
     drawing.height += 20
-    drawing.paragraph(capitalised(shorten(plot["x_label"], 120)))
-    return drawing
+    drawing.paragraph(capitalised(shorten(label, 120)))
 
 
 def _mark_outliers(drawing: Drawing, outliers: Sequence[int]) -> None:
@@ -114,45 +109,64 @@ def bars(plot: Bars) -> Drawing:
     return drawing
 
 
-def curves(lines: Sequence[Curve], bins: Sequence[str], sizes: Sequence[int], x_label: str, y_label: str) -> Drawing:
-    """Values by bin, joined by lines, with their intervals and the size of each bin."""
-    drawing, lines = Drawing(), lines[:MAX_CLASSES]
-    colours = [INK if line.is_control else colour for line, colour in zip(lines, COLOURS, strict=False)]
-    for line, colour in zip(lines, colours, strict=True):
-        drawing.height += LINE_HEIGHT + 2
-        _dot(drawing, 1.5, drawing.height - 4, colour, line.is_control)
-        drawing.text(1.5, drawing.height, shorten(line.name, 36), dx=10)
+def gaps(rows: Sequence[tuple[str, float, float]], names: tuple[str, str], label: str) -> Drawing:
+    """For each row, an observed value as a filled point, joined to an expected one as a hollow point."""
+    drawing, rows = Drawing(), rows[:MAX_BINS]
+    axis = _axis_to_one([value for _, *values in rows for value in values])
+    for name, colour in zip(names, (COLOURS[0], None), strict=True):
+        _legend(drawing, name, colour)
+    drawing.height += 8
+    for name, observed, expected in rows:
+        y = drawing.height + 28
+        drawing.text(0, y - 11, shorten(name, 42), font_weight="bold")
+        drawing.rule(y, brief(observed))
+        drawing.add("line", x1=axis(expected), x2=axis(observed), y1=y, y2=y, stroke=COLOURS[0], stroke_width=2)
+        _dot(drawing, axis(observed), y, COLOURS[0], f"{names[0]}: {brief(observed)}")
+        _dot(drawing, axis(expected), y, None, f"{names[1]}: {brief(expected)}")
+        drawing.height = y + 4
+    drawing.height += 10
+    drawing.rule(drawing.height, opacity=0.5)
+    _label_axis(drawing, axis, label)
+    return drawing
+
+
+def curves(lines: Mapping[str, Sequence[Estimate]], bins: Mapping[str, int], x_label: str, y_label: str) -> Drawing:
+    """Each line has an estimate for each bin. `bins` gives their names and sizes."""
+    drawing, styled = Drawing(), list(zip(lines.items(), COLOURS, cycle(_DASHES), strict=False))
+    for (name, _), colour, dashes in styled:
+        _legend(drawing, name, colour, 4)
+        y = drawing.height - 4
+        drawing.add("line", x1=0, x2=8, y1=y, y2=y, stroke=colour, stroke_dasharray=dashes)
     drawing.height += 6
     drawing.paragraph(y_label, 0, "start")
-    reached = [value for line in lines for point in line.points for value in _ends(point)]
-    axis, top = Axis(min(0, math.floor(5 * min(reached, default=0)) / 5), 1), drawing.height + 4
+    axis = _axis_to_one([value for (_, points), *_ in styled for point in points for value in _ends(point)])
+    bottom, step = drawing.height + 4 + _CURVES, 100 / len(bins)
 
     def y_of(value: float) -> float:
-        return top + _CURVES * (1 - axis(value) / 100)
+        return bottom - _CURVES * axis(value) / 100
 
     for place, words in axis.ticks():
-        drawing.rule(top + _CURVES * (1 - place / 100), words, 0.5 if words == "0" else 0.15)
-    step = 100 / max(len(bins), 1)
-    for number, (line, colour) in enumerate(zip(lines, colours, strict=True)):
-        shift = min(0.06, 0.5 / len(lines)) * (number - (len(lines) - 1) / 2)  # so that no point hides another
-        shown = [
-            ((place + 0.5 + shift) * step, point, ends)
-            for place, point in enumerate(line.points)
-            if (ends := _ends(point))
-        ]
-        dashes = "4 3" if line.is_control else "none"
-        for (x1, _, (y1, *_)), (x2, _, (y2, *_)) in pairwise(shown):
+        drawing.rule(bottom - _CURVES * place / 100, words, 0.5 if words == "0" else 0.15)
+    for number, ((name, points), colour, dashes) in enumerate(styled):
+        shift = 0.5 + 0.06 * (number - (len(styled) - 1) / 2)  # so that no point hides another
+        shown = {(place + shift) * step: ends for place, point in enumerate(points) if (ends := _ends(point))}
+        for (x1, (y1, *_)), (x2, (y2, *_)) in pairwise(shown.items()):
             drawing.add("line", x1=x1, x2=x2, y1=y_of(y1), y2=y_of(y2), stroke=colour, stroke_dasharray=dashes)
-        for x, _, (value, *interval) in shown:
-            if interval:
-                drawing.add(
-                    "line", x1=x, x2=x, y1=y_of(interval[0]), y2=y_of(interval[1]), stroke=colour, stroke_width=2
-                )
-            _dot(drawing, x, y_of(value), colour, line.is_control, f"{shorten(line.name)}: {score(value)}")
-    drawing.height = top + _CURVES
-    _label_bins(drawing, bins, sizes)
-    drawing.paragraph(capitalised(shorten(x_label, 120)))
+        for x, (value, *interval) in shown.items():
+            for low, high in pairwise(map(y_of, interval)):
+                drawing.add("line", x1=x, x2=x, y1=low, y2=high, stroke=colour, stroke_width=2)
+            _dot(drawing, x, y_of(value), colour, f"{shorten(name)}: {score(value)}")
+    for place, (name, size) in enumerate(bins.items()):
+        drawing.text((place + 0.5) * step, bottom + 17, name, "middle", font_size=11)
+        drawing.text((place + 0.5) * step, bottom + 31, f"({size:,})", "middle", font_size=11, opacity=0.75)
+    drawing.height = bottom + 34
+    drawing.paragraph(x_label)
     return drawing
+
+
+def _axis_to_one(values: Sequence[float]) -> Axis:
+    """From 0 to 1, or to the fifth beyond a value that lies outside."""
+    return Axis(math.floor(5 * min([0, *values])) / 5, math.ceil(5 * max([1, *values])) / 5)
 
 
 def _ends(point: Estimate) -> tuple[float, ...]:
@@ -160,16 +174,12 @@ def _ends(point: Estimate) -> tuple[float, ...]:
     return () if point["value"] is None else (point["value"], *(interval_of(point) or ()))
 
 
-def _dot(drawing: Drawing, x: float, y: float, colour: str, hollow: bool, tip: str = "") -> None:
-    drawing.add("circle", tip, cx=x, cy=y, r=4, stroke=colour, fill=colour, fill_opacity=int(not hollow))
+def _legend(drawing: Drawing, name: str, colour: str | None, x: float = 0) -> None:
+    drawing.height += LINE_HEIGHT + 2
+    _dot(drawing, x, drawing.height - 4, colour)
+    drawing.text(2 * x, drawing.height, shorten(name, 34), dx=10)
 
 
-def _label_bins(drawing: Drawing, bins: Sequence[str], sizes: Sequence[int]) -> None:
-    names = [textwrap.wrap(shorten(name, 24), 8, break_long_words=False) for name in bins]
-    below = drawing.height + LINE_HEIGHT * (max(map(len, names), default=0) + 1) + 2
-    for place, (lines, size) in enumerate(zip(names, sizes, strict=True)):
-        x = 100 * (place + 0.5) / len(bins)
-        for number, line in enumerate(lines, 1):
-            drawing.text(x, drawing.height + LINE_HEIGHT * number + 2, line, "middle")
-        drawing.text(x, below, f"({size:,})", "middle", opacity=0.75, font_size=10)
-    drawing.height = below + 2
+def _dot(drawing: Drawing, x: float, y: float, colour: str | None, tip: str = "") -> None:
+    """Without a colour it is hollow."""
+    drawing.add("circle", tip, cx=x, cy=y, r=4 if colour else 5.5, stroke=colour or INK, fill=colour or "none")

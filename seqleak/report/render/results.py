@@ -6,8 +6,10 @@ from typing import Any
 
 from seqleak.core.findings import FAIL, PASS, SEVERITY, WARN, grade
 from seqleak.core.thresholds import LEVELS, SHARE
-from seqleak.report.render.text import brief, capitalised, listed, percent, sentence, shorten
+from seqleak.report.render.text import brief, capitalised, percent, sentence, shorten
 from seqleak.report.schema import Bars, CheckEntry, Histogram, Report, interval_of
+
+MAX_AFFECTED = 4
 
 
 @dataclass(frozen=True)
@@ -105,10 +107,9 @@ class Result:
         """The shares per class, the most affected first."""
         shares = {name: x for name, x in (self.evidence.get("by_class") or {}).items() if isinstance(x, int | float)}
         ranked = sorted(shares, key=lambda name: -shares[name])
+        named = [f"{percent(shares[name])} of class {shorten(name, 24)}" for name in ranked[:MAX_AFFECTED]]
         return (
-            listed(f"{percent(shares[name])} of class {shorten(name, 24)}" for name in ranked)
-            if len(shares) > 1
-            else ""
+            ", ".join(named) + " (the most affected classes)" * (len(ranked) > MAX_AFFECTED) if len(ranked) > 1 else ""
         )
 
 
