@@ -29,6 +29,7 @@ from seqleak import load_task, run_audit
 from seqleak.core.settings import SPLITS
 
 TEST_ITEMS, TRAIN_ITEMS, RANDOM_DROPS, WORD = 1000, 4000, 10, 10
+BLASTN = "blastn -task blastn -db fit -query test -evalue 1e-4 -max_target_seqs 100000 -max_hsps 1"
 Labelling = Callable[[np.random.Generator, np.ndarray], np.ndarray]  # from the GC content of the items
 LABELS: dict[str, Labelling] = {
     "random": lambda rng, gc: rng.integers(0, 2, len(gc)),
@@ -69,8 +70,9 @@ def generated(genome: np.ndarray, seed: int) -> Iterator[Named]:
         *((one, "random") for one in leaks.items()),
         (("copies at 90%", (200, 200)), "by GC"),
     ]:
+        honest = honest_bases(rng, genome, length)
         for dose in (0.04, 0.08, 0.16, 0.32):
-            bases, count = honest_bases(rng, genome, length), int(dose * TEST_ITEMS)
+            bases, count = honest.copy(), int(dose * TEST_ITEMS)
             labels, sources = labelled(rng, bases, labelling), slice(TEST_ITEMS, TEST_ITEMS + count)
             bases[:count, :shared] = mutated(rng, bases[sources, -shared:], 0.1)
             labels[:count] = 1 - labels[sources] if leak == "opposite copies" else labels[sources]
@@ -94,15 +96,21 @@ def real(given: list[str]) -> Iterator[Named]:
         yield "real", name, rows.select(split, "label", sequence=pl.col("^sequence_.*$").str.to_uppercase())
 
 
-def hit_by_blastn(fit: pl.Series, test: pl.Series, folder: Path) -> np.ndarray:
-    """Per training item: whether a test item aligns to it with an E-value of 1e-4."""
-    for name, sequences in (("fit", fit), ("test", test)):
-        (folder / name).write_text("".join(f">{row}\n{bases.strip('-')}\n" for row, bases in enumerate(sequences)))
-    subprocess.run(["makeblastdb", "-in", "fit", "-dbtype", "nucl"], cwd=folder, check=True, capture_output=True)
-    command = shlex.split("blastn -task blastn -db fit -query test -evalue 1e-4 -max_target_seqs 100000 -max_hsps 1")
-    environment = {**os.environ, "BLAST_USAGE_REPORT": "false"}
-    found = subprocess.check_output([*command, "-outfmt", "6 sseqid"], cwd=folder, env=environment)
-    return np.bincount(np.array(found.split(), int), minlength=len(fit)) > 0
+def hit_by_blastn(fit: pl.Series, test: pl.Series, known: dict[str, list[int]]) -> np.ndarray:
+    """Per training item: whether a test item aligns to it with an E-value of 1e-4. `known` keeps each query's hits."""
+    queries = [bases for bases in test.unique() if bases not in known]
+    known |= {bases: [] for bases in queries}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, sequences in (("fit", fit), ("test", queries)):
+            records = (f">{row}\n{bases.strip('-')}\n" for row, bases in enumerate(sequences))
+            Path(folder, name).write_text("".join(records))
+        subprocess.run(shlex.split("makeblastdb -in fit -dbtype nucl"), cwd=folder, check=True, capture_output=True)
+        command = [*shlex.split(BLASTN), "-outfmt", "6 qseqid sseqid"]
+        environment = {**os.environ, "BLAST_USAGE_REPORT": "false"}
+        found = subprocess.check_output(command, cwd=folder, env=environment) if queries else b""
+    for query, hit in np.array(found.split(), int).reshape(-1, 2).tolist():
+        known[queries[query]].append(hit)
+    return np.bincount([hit for bases in test for hit in known[bases]], minlength=len(fit)) > 0
 
 
 def loss(task: pl.DataFrame, hit: np.ndarray) -> float:
@@ -132,10 +140,7 @@ def truths(tasks: list[Named], kept: Path, seed: int) -> dict[str, float]:
     for _, name, task in tasks:
         if name not in known:
             fit, test = (task.filter((pl.col("split") == "test") == is_test)["sequence"] for is_test in (False, True))
-            if (key := "".join(test)) not in hits:
-                with tempfile.TemporaryDirectory() as folder:
-                    hits[key] = hit_by_blastn(fit, test, Path(folder))
-            known[name] = loss(task, hits[key])
+            known[name] = loss(task, hit_by_blastn(fit, test, hits.setdefault(hash(tuple(fit)), {})))
             path.write_text(json.dumps(known))
     return known
 

@@ -43,6 +43,7 @@ def describe(assignment: Assignment, strata: Strata, manifest: Manifest) -> dict
             **{name: getattr(settings, name) for name in _SEARCH_SETTINGS},
         },
         "relations": {kind.name: pairs for kind, pairs in relations.count_links(assignment.links).items()},
+        "harmless": relations.ruling.left_alone(with_neighbours=plan.group_by == "cluster"),
         "counts": {
             "before": sizes(before, splits),
             "after": {**sizes(after, plan.parts), "dropped": len(assignment.drops)},

@@ -5,6 +5,7 @@ from dataclasses import replace
 from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.relations import Relations
 from seqleak.core.errors import InputError
+from seqleak.core.kinds import LOCUS_GAP
 from seqleak.core.settings import DEV, SPLITS, TEST
 from seqleak.engine.workspace import Workspace
 from seqleak.harm.counting import Ruling
@@ -33,7 +34,7 @@ def settled(plan: Plan, workspace: Workspace) -> Plan:
         raise InputError("Nothing can link these items: they have no sequences, no coordinates and no --group-col.")
     group_by = plan.group_by
     if group_by == "auto":
-        ruling = Ruling(workspace, tuple(plan.kinds), plan.strict)
+        ruling = Ruling(workspace, tuple(plan.kinds), plan.strict or plan.locus_gap != LOCUS_GAP)  # a gap asks for loci
         group_by = "cluster" if workspace.settings.by_sequence_alone else ruling.default_grouping()
     shares = {option: getattr(plan, option) or getattr(workspace.criteria, name) for option, name in _CRITERIA.items()}
     return replace(plan, group_by=group_by, **shares)

@@ -64,19 +64,20 @@ class Ruling:
         found = self.links(workspace, across, kind)
         return workspace.engine.select(found, *found.columns, where=pl.col("counts"))
 
-    def left_alone(self) -> dict[str, Any] | None:
+    def left_alone(self, with_neighbours: bool) -> dict[str, Any] | None:
         """How many items have only harmless links, of those that were `examined`: the held-out ones, or a sample."""
-        if not any(self.of(kind).harmless for kind in self.kinds):
+        kinds = [*self.kinds, *[NEIGHBOUR] * (with_neighbours and self.of(NEIGHBOUR).all_harmless)]
+        if not (harmless := [kind.name for kind in kinds if self.of(kind).harmless]):
             return None
         crossings = rounds_of_evidence(self.judged)[0]
         found = pl.concat(
             sampled_links(self.judged, across, kind).select("item", counts=self.of(kind).counts)
-            for across, kind in product(crossings, self.kinds)
+            for across, kind in product(crossings, kinds)
         )
         return {
             "items": found.filter(~pl.col("counts").any().over("item"))["item"].n_unique(),
             "examined": sum(len(sampled_owners(self.judged, across)) for across in crossings),
-            "kinds": [kind.name for kind in self.kinds if self.of(kind).harmless],
+            "kinds": harmless,
         }
 
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from seqleak.core.settings import SPLITS
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task
 from seqleak.items.sequences import distinct_sequences, sequences_of
@@ -14,14 +13,15 @@ from seqleak.items.table import items
 Record = dict[str, Any]
 
 
-def record(task: Task, split: int, row: int, source: int, place: int, prefix: str = "") -> Record:
+def record(task: Task, split: str, row: int, source: int, place: int, prefix: str = "") -> Record:
     """An item's `split`, `row`, `file`, and `line` or `record`, with a prefix before each key."""
-    located = {"split": SPLITS[split], "row": row, **task.sources[source].table.record(place)}
+    located = {"split": split, "row": row, **task.sources[source].table.record(place)}
     return {prefix + key: value for key, value in located.items()}
 
 
 def records(workspace: Workspace, numbers: np.ndarray | pl.Series, prefix: str = "") -> list[Record]:
-    rows = items(workspace).table.select("split", "row", "source", "place").take(numbers)
+    task_items = items(workspace)
+    rows = task_items.table.select("split", "row", "source", "place").take(numbers).with_columns(task_items.split_name)
     return [record(workspace.task, *row, prefix=prefix) for row in rows.iter_rows()]
 
 

@@ -148,8 +148,8 @@ def with_dev_as_test(workspace: Workspace) -> Workspace:
     engine, task_items = workspace.engine, items(workspace)
     if task_items.count(split=TEST) or not task_items.count(split=DEV) or not workspace.settings.since("v3.0"):
         return workspace
-    split = engine.select(task_items.table, split=pl.col("split").replace(DEV, TEST))
-    rows = task_items.table.select(*(name for name in task_items.table.columns if name != "split")).beside(split)
+    renumbered = pl.col("split").replace(DEV, TEST)
+    rows = engine.transform(lambda rows: rows.drop("item").with_columns(renumbered), task_items.table).numbered("item")
     return workspace.given(items, replace(task_items, table=rows, tally=_tally(engine, rows), dev_as_test=True))
 
 

@@ -94,10 +94,10 @@ def _examples(pool: Workspace, copies: Table, tasks: Sequence[Task]) -> dict[int
         return rows.sort(-pl.col("containment"), "item", "partner").filter(_TASK.is_first_distinct())
 
     def located(number: int, prefix: str) -> Record:
-        task, *place = (
+        task, split, *place = (
             items(pool).table.select("task", "split", "own_row", "source", "place").take(np.array([number])).row(0)
         )
-        return record(tasks[task], *place, prefix=prefix)
+        return record(tasks[task], SPLITS[split], *place, prefix=prefix)
 
     chosen = first(pl.concat(pool.engine.summarise(first, copies))).select("task", "item", "partner")
     return {task: located(item, "") | located(partner, "partner_") for task, item, partner in chosen.iter_rows()}

@@ -8,6 +8,7 @@ import numpy as np
 # A model's own error is shared by similar items. So much correlation may come from that, however many pairs there are.
 MODEL_ERROR = 0.025
 _ONE_SIDED = 1.645
+_CLUSTERS_TO_CENTRE = 15  # among fewer, one large cluster would be the mean, and so seem to have no error
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class ResidualPairs:
         if not scale:
             return Correlation(0.0, math.inf, len(product))
         _, cluster = np.unique(self.cluster[chosen], return_inverse=True)
+        sizes = np.bincount(cluster)
+        centre = product.mean() if len(sizes) >= _CLUSTERS_TO_CENTRE else 0
         # The observed spread alone is too small while a rare class has not turned up among the pairs.
-        variance = max((np.bincount(cluster, product) ** 2).sum(), self.variance[chosen].sum())
+        variance = max(((np.bincount(cluster, product) - centre * sizes) ** 2).sum(), self.variance[chosen].sum())
         return Correlation(float(product.sum()) / scale, math.sqrt(variance) / scale, len(product))

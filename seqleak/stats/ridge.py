@@ -7,6 +7,7 @@ import numpy as np
 from seqleak.stats.ratios import ratio_or_zero
 
 PENALTIES = (100.0, 10.0, 1.0, 0.1, 0.01)  # per unit of weight, on features of variance 1
+SIGNIFICANT = 2.5  # standard errors that a slope needs, or a few families could be told apart by luck
 _NEWTON_STEPS = 12
 
 
@@ -77,7 +78,8 @@ class Calibration:
             hessian = np.einsum("snc,tnc->cst", terms * curvature, terms) + damping
             step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
             line += step.clip(-2, 2) if logistic else step
-        rising = line[:, 1] > 0
+        noise = 1 if logistic else np.average((targets - line[:, 0] - line[:, 1] * terms[1]) ** 2, 0, weights)
+        rising = line[:, 1] > SIGNIFICANT * np.sqrt(noise * np.linalg.inv(hessian)[:, 1, 1])
         return cls(np.where(rising, line[:, 0], flat), rising * line[:, 1] * scale, logistic)
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:

@@ -95,3 +95,17 @@ def test_neighbours(query, rng):
         close = {(own.item, other.item) for own in rows[:45] for other in rows[45:] if -shared(own, other) < gap}
         found = query({"gap": gap}, later=rows[:45], earlier=rows[45:])
         assert set(found.rows()) <= close and set(found["item"]) == {item for item, _ in close}
+
+
+def test_nearest_intervals(query, rng):
+    rows = ordered(rng)
+    owners, others, expected = rows[:55], {row.item: row for row in rows[55:]}, {}
+    for owner in owners:
+        if 0 <= (distance := min(-shared(owner, other) for other in others.values())) < 20:
+            expected[owner.item] = owner, distance
+    found = query({"gap": 20}, owners=owners, others=rows[55:])
+    assert sorted(found["item"]) == sorted(expected) and expected
+    for item, partner, score, diagonal in found.select("item", "partner", "score", "diagonal").rows():
+        owner, distance = expected[item]
+        assert (-shared(owner, others[partner]), score) == (distance, 1 - distance / 20)
+        assert diagonal == owner.start - others[partner].start

@@ -62,8 +62,25 @@ def test_links(query, rng):
 
 
 def test_ordered_links(query, rng):
-    links = extended(one_per(table(rng, 40, item=15, strength=4), "item", "strength"), kind=lambda link: link.strength)
-    assert query(links=links).rows() == sorted(links)
+    links = one_per(table(rng, 40, item=15, strength=4, partner=2, counts=[True, False]), "item", "strength")
+    counting = {(link.item, link.partner) for link in links if link.counts}
+    expected = [link._replace(counts=(link.item, link.partner) in counting) for link in links]
+    assert query(links=links).rows() == sorted(expected)
+
+
+def test_deciding_links(query, rng):
+    links = one_per(table(rng, 40, item=15, strength=4, counts=[True, False]), "item", "strength")
+    expected = one_per(sorted(links, key=lambda link: (not link.counts, link.strength)), "item")
+    assert_rows(query(links=links), "item strength counts", expected)
+
+
+def test_group_partners(query, rng):
+    rows = table(rng, 60, item=..., rank=..., value=[None, *range(12)])
+    owners, others, expected = rows[:35], grouped(by_rank(rows[35:]), "value"), []
+    for value, askers in grouped(by_rank(owners), "value").items():
+        if value is not None and (members := others[value]):
+            expected += [(asker.item, members[turn % len(members)].item) for turn, asker in enumerate(askers)]
+    assert_rows(query(owners=owners, others=rows[35:]), "item partner", expected)
 
 
 def test_unlinked(query, rng):
@@ -72,11 +89,14 @@ def test_unlinked(query, rng):
 
 
 def test_item_leaks(query, rng):
-    links = one_per(table(rng, 40, item=15, partner=30, strength=4, score=SCORES), "item", "strength")
+    links = one_per(
+        table(rng, 40, item=15, partner=30, strength=4, score=SCORES, counts=[True, False]), "item", "strength"
+    )
     links, expected = extended(links, kind=lambda link: "dcba"[link.strength]), []
-    for item, own in grouped(sorted(links, key=lambda link: link.strength), "item").items():
+    for item, own in grouped(sorted(links, key=lambda link: (not link.counts, link.strength)), "item").items():
         identity = next((link.score for link in own if link.kind == "b"), None)
-        expected.append((item, own[0].kind, own[0].partner, sum(2**link.strength for link in own), identity))
+        kind = own[0].kind if own[0].counts else None
+        expected.append((item, kind, own[0].partner, sum(2**link.strength for link in own), identity))
     assert_rows(query({"aligned_kind": "b"}, links=links), "item kind partner kinds identity", expected)
 
 

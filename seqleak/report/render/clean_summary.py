@@ -68,6 +68,11 @@ def _causes(record: Record) -> list[str]:
         lines.append(f"Links: {_by_kind(record['relations'])}.")
     if dropped := {reason: count for reason, count in counts["reasons"].items() if reason not in _PLACED}:
         lines.append(f"Dropped: {_by_kind(dropped)}.")
+    if (harmless := record.get("harmless")) and harmless["items"]:
+        lines.append(
+            f"Left alone: {harmless['items']:,} of {counted(harmless['examined'], 'item')} examined have only "
+            f"harmless links ({', '.join(harmless['kinds'])}). --strict treats those as leaks too."
+        )
     return lines
 
 

@@ -1,0 +1,202 @@
+"""Links are graded, cleaned and flagged by what they tell about the label."""
+
+import random
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import clean_rows, mutate, random_dna, task_of
+
+import seqleak
+from seqleak import run_audit, run_impact
+
+LENGTH, TEST, REAL = 120, 300, 90
+WITH_FAMILIES = "overlap,construction.shuffle"
+LABELS = {
+    "two classes": lambda rng, gc: int(gc + rng.gauss(0, 0.1) > 0.5),
+    "five classes": lambda rng, gc: rng.randrange(5),
+    "multi-label": lambda rng, gc: ";".join(["any", *(name for name in "abc" if rng.random() < 0.4)]),
+    "regression": lambda rng, gc: round(gc + rng.gauss(0, 0.15), 4),
+}
+
+
+def with_gc(rng, gc, length=LENGTH):
+    return "".join(rng.choices("ACGT", [1 - gc, gc, gc, 1 - gc], k=length))
+
+
+def repeats_task(labels="two classes", real=0, test=TEST, flip=False):
+    """Test first. A third of the items are copies of a GC-rich repeat; the first `real` have their own relative."""
+    rng, rows = random.Random(1), []
+    repeat = with_gc(rng, 0.6)
+    for i in range(test + 600):
+        sequence = mutate(rng, repeat, 9) if i % 3 == 0 and i % test > real else with_gc(rng, rng.uniform(0.3, 0.7))
+        gc = (sequence.count("G") + sequence.count("C")) / LENGTH
+        rows.append({"sequence": sequence, "label": LABELS[labels](rng, gc), "split": "test" if i < test else "train"})
+    for own, source in zip(rows[:real], rows[test:], strict=False):
+        own.update(sequence=mutate(rng, source["sequence"], 12), label=1 - source["label"] if flip else source["label"])
+    return rows
+
+
+@cache
+def audited(*arguments, **options):
+    return run_audit(task_of(repeats_task(*arguments, **options)), checks=WITH_FAMILIES, n_boot=50)
+
+
+def homology(report):
+    return report["checks"]["overlap.homology"]["status"], report["checks"]["overlap.homology"]["evidence"]["judgement"]
+
+
+@pytest.mark.parametrize("labels", LABELS)
+def test_repeats_are_harmless_and_drown_no_real_relative(labels):
+    report, items = audited(labels)
+    assert report["checks"]["overlap.homology"]["value"] > 0.3 and homology(report) == ("PASS", "harmless")
+    assert report["verdict"]["grades"]["overlap"] == "PASS" and abs(report["overlap_worth"]["value"]) < 0.03
+    assert items["leak"].sum() <= 3 and items["family"].value_counts()["count"].max() <= 5
+
+    report, items = audited(labels, REAL)
+    assert homology(report)[1] == "harmful" and report["verdict"]["causes"][0]["id"] == "relatives"
+    worth = report["overlap_worth"]
+    assert 0 < worth["ci"][0] < worth["value"] == report["verdict"]["causes"][0]["worth"]
+    test = items.filter(split="test").sort("row")
+    assert test["leak"][:REAL].sum() >= REAL - 2 and test["leak"][REAL:].sum() <= 3
+    assert items["family"].value_counts()["count"].max() <= 5
+
+
+def test_opposite_labels_are_worth_as_much():
+    report, _ = audited("two classes", REAL, flip=True)
+    assert homology(report)[1] == "harmful" and report["verdict"]["causes"][0]["id"] == "opposites"
+    assert report["overlap_worth"]["value"] > 0.08
+
+
+def test_agreement_by_gc_is_expected():
+    plot = audited("two classes")[0]["agreement"]
+    largest = int(np.argmax(plot["n"]))
+    assert min(plot["observed"][largest], plot["expected"][largest]) > 0.6  # unrelated items agree half of the time
+
+
+def test_earlier_rules_and_tasks_without_labels_go_by_the_share():
+    rows = repeats_task()
+    report, items = run_audit(task_of(rows), checks="overlap.homology", rules="v2.0")
+    assert report["checks"]["overlap.homology"]["status"] == "FAIL" and report["overlap_worth"] is None
+    assert items["leak"].sum() > 90 and items["smooth_pred"].null_count() == len(items)
+    report, _ = run_audit(task_of(pl.DataFrame(rows).drop("label")), checks="overlap.homology")
+    assert homology(report) == ("FAIL", "unknown")
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_links_within_train_judge_a_small_or_unlabelled_test_set(hidden):
+    rows = [row | {"label": None} if hidden and row["split"] == "test" else row for row in repeats_task(test=12)]
+    assert homology(run_audit(task_of(rows), checks="overlap.homology")[0]) == ("PASS", "harmless")
+
+
+def test_a_few_large_families_are_not_learnt_by_the_smooth_model(rng):
+    founders, rows = [random_dna(rng, LENGTH) for _ in range(6)], clean_rows(rng, 600, 0, 150)
+    for i, row in enumerate(rows):
+        row["sequence"] = mutate(rng, founders[i % 6], 8)
+    report, _ = run_audit(task_of(rows), checks="overlap")
+    assert homology(report)[0] == "FAIL" and report["overlap_worth"]["value"] > 0.5
+
+
+def test_a_repeat_hides_no_relative_beside_it(rng):
+    repeat, rows = random_dna(rng, 250), clean_rows(rng, 200, 0, 100, length=350)
+    for row in rows:
+        row.update(sequence=mutate(rng, repeat, 15) + row["sequence"] if rng.random() < 0.2 else row["sequence"])
+        row["label"] = rng.randrange(2)
+    for own, source in zip(rows[200:240], (row for row in rows if len(row["sequence"]) == 350), strict=False):
+        core = mutate(rng, source["sequence"][100:220], 12)
+        own.update(
+            sequence=mutate(rng, repeat, 15) + random_dna(rng, 230) + core + random_dna(rng, 500), label=source["label"]
+        )
+    _, items = run_audit(task_of(rows), checks="overlap")
+    assert items.filter(split="test").sort("row")["leak"][:40].sum() >= 38
+
+
+def test_row_order_changes_nothing(rng):
+    rows, (report, items) = repeats_task(real=REAL), audited("two classes", REAL)
+    shuffled, other_items = run_audit(task_of(rng.sample(rows, len(rows))), checks=WITH_FAMILIES, n_boot=50)
+    assert shuffled["overlap_worth"] == report["overlap_worth"] and shuffled["agreement"] == report["agreement"]
+    assert other_items["smooth_score"].sort().equals(items["smooth_score"].sort())
+
+
+@pytest.mark.parametrize(("options", "left"), [({}, TEST - REAL), ({"strict": True}, 140), ({"rules": "v2.0"}, 140)])
+def test_clean_leaves_harmless_links_alone(tmp_path, options, left):
+    record = seqleak.clean(task_of(repeats_task(real=REAL)), tmp_path, reaudit=False, **options)
+    assert record["counts"]["after"]["test"] == pytest.approx(left, abs=4)
+    assert record["harmless"] is None if options else record["harmless"]["items"] == pytest.approx(70, abs=4)
+
+
+def test_split_spreads_a_harmless_repeat_and_keeps_relatives_together(tmp_path):
+    rows = pl.DataFrame(repeats_task(real=150)).drop("split").with_row_index("id")
+    record = seqleak.split(rows, tmp_path, k_folds=3, checks="overlap")
+    fold = pl.concat(pl.read_parquet(path).with_columns(fold=n) for n, path in enumerate(tmp_path.glob("fold*"))).sort(
+        "id"
+    )
+    assert (fold["fold"][:150] == fold["fold"][TEST : TEST + 150]).sum() >= 148
+    assert record["counts"]["largest_group"] <= 5 and record["audit_after"]["verdict"]["grades"]["overlap"] == "PASS"
+
+
+def test_dev_is_judged_and_stands_in_for_a_missing_test_set():
+    rows = [row | {"split": row["split"].replace("test", "dev")} for row in repeats_task(real=REAL)]
+    report, items = run_audit(task_of(rows), checks="overlap")
+    assert report["task"]["n"] == {"train": 600, "dev": TEST, "test": 0} and set(items["split"]) == {"train", "dev"}
+    assert report["overlap_worth"] == audited("two classes", REAL)[0]["overlap_worth"] | {
+        "ci": report["overlap_worth"]["ci"]
+    }
+    dev = report["checks"]["overlap.dev"]
+    assert (dev["status"], dev["evidence"]["judgement"], dev["examples"][0]["split"]) == ("FAIL", "harmful", "dev")
+    assert dev["value"] > 0.4 and dev["evidence"]["counting"] == pytest.approx(REAL / TEST, abs=0.02)
+
+
+def dealt(rng, rows):
+    return [row | {"split": rng.choice(["train", "train", "test"])} for row in rows]
+
+
+@pytest.mark.parametrize(("by_domain", "status", "grouping"), [(True, "FAIL", "locus"), (False, "PASS", "cluster")])
+def test_abutting_intervals(rng, tmp_path, by_domain, status, grouping):
+    domains = [rng.randrange(2) for _ in range(200)]
+    rows = [{"chrom": f"chr{i // 10}", "start": 100 * i, "end": 100 * i + 100} for i in range(2000)]
+    rows = dealt(
+        rng, [row | {"label": domains[i // 10] if by_domain else rng.randrange(2)} for i, row in enumerate(rows)]
+    )
+    report, items = run_audit(task_of(rows), checks="overlap")
+    assert report["checks"]["overlap.neighbour"]["status"] == status
+    assert (items["leak_reason"] == "neighbour").any() == by_domain
+    record = seqleak.clean(task_of(rows), tmp_path, mode="resplit", reaudit=False)
+    assert record["settings"]["group_by"] == grouping
+
+
+@pytest.mark.parametrize(
+    ("groups", "by_group", "status"), [(100, True, "FAIL"), (4, True, "FAIL"), (100, False, "WARN")]
+)
+def test_groups_in_two_splits(rng, groups, by_group, status):
+    rows = [
+        {"sequence": random_dna(rng, 60), "donor": f"d{i % groups}", "label": i % 2 if by_group else rng.randrange(2)}
+        for i in range(600)
+    ]
+    task = task_of(dealt(rng, rows), group_col="donor", label_col="label")
+    assert run_audit(task, checks="overlap.group")[0]["checks"]["overlap.group"]["status"] == status
+
+
+@pytest.mark.parametrize("metric", ["acc", "mcc", "auroc"])
+def test_easier_items_are_not_inflation(rng, metric):
+    rows = clean_rows(rng, 800, 0, 600)
+    for i, row in enumerate(rows):
+        row["sequence"] = with_gc(rng, 0.5 + (0.15 if i < 200 else 0.03) * (2 * row["label"] - 1))
+    for own, source in zip(rows[800:1000], rows, strict=False):
+        own["sequence"] = source["sequence"]
+    by_gc = [(row["sequence"].count("G") + row["sequence"].count("C")) / LENGTH + 1e-3 for row in rows[800:]]
+    audit = run_audit(task_of(rows), checks="overlap.exact,overlap.near", homology="off")
+    model = run_impact(audit, np.array(by_gc), metric=metric, n_boot=100)["models"]["model"]
+    assert model["inflation"]["ci"][0] > 0.04 and abs(model["inflation_adjusted"]["value"]) < 0.025
+    without = run_impact((audit[0], audit[1].drop("smooth_pred")), np.array(by_gc), metric=metric, n_boot=0)
+    assert without["models"]["model"]["inflation_adjusted"] is None
+
+
+@pytest.mark.parametrize("labels", ["five classes", "multi-label", "regression"])
+def test_memory_is_inflation(labels):
+    report, items = audited(labels, REAL)
+    test = items.filter(split="test").sort("row")
+    remembered = test.select(prediction=pl.when("leak").then("label").otherwise(pl.col("label").reverse()))
+    model = run_impact((report, items), remembered, n_boot=100)["models"]["model"]
+    assert model["inflation_adjusted"]["value"] > 0.05
