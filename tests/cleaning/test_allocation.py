@@ -128,3 +128,11 @@ def test_dense_families_are_parted_at_their_thin_ties():
     piece = pieces(np.ones(200, int), one, other, 45, seed=0)
     strays = [20 - np.unique(family, return_counts=True)[1].max() for family in piece.reshape(10, 20)]
     assert sum(strays) <= 9
+
+
+def test_large_families_reach_every_part_with_some_seed():
+    sizes = np.r_[60, 50, 40, 30, 20, np.ones(1300, int)]
+    codes = np.repeat(np.arange(len(sizes)) % 2, sizes)
+    parts = np.array([allocated(sizes, codes, np.array([0.6, 0.4]), seed)[2][:5] for seed in range(12)])
+    assert parts.any(axis=0).all()
+    assert not parts.all(axis=0).any()

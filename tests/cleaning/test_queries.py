@@ -110,3 +110,61 @@ def test_unit_links(query, rng):
     links = [{"one": one, "other": other} for one, other in ends]
     found = query("unit_links", links=links, units={"unit": [0, 1, 2, 3]})
     assert {(one, other): count for one, other, count in found} == expected
+
+
+def test_balanced_strata(query, rng):
+    draws = rng.sample(range(10**9), 800)
+    members = [
+        {"family": family, "stratum": stratum, "length": 50 * (1 + family % 2), "gc": family, "draw": draws[family]}
+        for family in range(800)
+        for stratum in (0, 1, 1)
+    ]
+    rows = query("balanced_strata", {"bands": 8, "run": 20}, members=rng.sample(members, len(members)))
+    order = [family for family, _, _ in rows[::2]]
+    assert sorted(order) == list(range(800))
+    assert rows == [(family, stratum, stratum + 1) for family in order for stratum in (0, 1)]
+    for start in range(0, 800, 80):  # a tenth of the order has a tenth of each run
+        assert set(Counter((family % 2, family // 40) for family in order[start : start + 80]).values()) == {2}
+
+
+def test_control_parts(query, members):
+    drawn = [{**row, "pool": row["part"], "draw": row["rank"]} for row in members]
+    quotas = [
+        {"pool": pool, "stratum": stratum, "part": part, "stop": stop}
+        for pool, stratum in [(0, 0), (0, 1), (2, 1)]
+        for part, stop in [(0, 4), (2, 9)]
+    ]
+    expected = [
+        (row["item"], part)
+        for cell in [(0, 0), (0, 1), (2, 1)]
+        for row, part in zip(
+            sorted(grouped(drawn, "pool", "stratum")[cell], key=lambda row: row["draw"]),
+            [0] * 4 + [2] * 5,
+            strict=False,
+        )
+    ]
+    assert sorted(query("control_parts", members=drawn, quotas=quotas)) == sorted(expected)
+
+
+def test_earlier_parts(query, rng):
+    def rows(count):
+        return [
+            {"item": i, "part": rng.randrange(2), "key": (k := rng.randrange(150)) // 3, "full_key": k}
+            for i in range(count)
+        ]
+
+    current, earlier, expected = rows(100), rows(70), []
+    for row in current:
+        parts = [{old["part"] for old in earlier if old[key] == row[key]} for key in ("full_key", "key")]
+        expected += [(row["item"], *one) for one in parts if len(one) == 1][:1]
+    assert sorted(query("earlier_parts", current_items=current, earlier_items=earlier)) == expected
+
+
+def test_linked_parts(query, links):
+    placed, expected = [{**link, "part": link["partner"] % 3} for link in links], []
+    for (item,), own in grouped(placed, "item").items():
+        votes = Counter(link["part"] for link in own)
+        part = min(votes, key=lambda part: (-votes[part], part))
+        kind, partner = min((link["kind"], link["partner"]) for link in own if link["part"] == part)
+        expected.append((item, part, partner, kind, len(votes)))
+    assert sorted(query("linked_parts", links=placed)) == sorted(expected)
