@@ -1,0 +1,117 @@
+"""`seqleak split` beside the usual ways to make a split.
+
+    python benchmarks/splits.py clusters TASK...
+    python benchmarks/splits.py pairs TASK
+
+`clusters` pools each task's items and splits them 80/20: with `--strict`, and by a random deal of the clusters of
+`mmseqs easy-cluster` at the same levels, 80% identity over half of a sequence. The judge is `blastn -task blastn`, and
+a hit has an E-value of at most 1e-4.
+
+`pairs` splits a task of pairs 80/10/10 with `--unseen both`, and by random deals of its distinct sequences. Those deals
+ignore relatives, which is in their favour.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from cost import Cost, apart, measure
+
+TEST_SHARE = 0.2
+FRACTIONS = np.array([0.8, 0.1, 0.1])
+DEALS = 100
+
+
+def pool(task: Path, path: Path) -> None:
+    from seqleak import load_task
+
+    rows = pl.concat(load_task(task, unsplit=True).batches()).select("^sequence_.*$", "label").with_row_index("id")
+    rows.select(column.name for column in rows if column.count()).write_parquet(path)
+
+
+def write_fasta(rows: pl.DataFrame, path: Path) -> None:
+    path.write_text("".join(f">{name}\n{text}\n" for name, text in rows.select("id", "sequence_0").iter_rows()))
+
+
+def by_seqleak(rows: pl.DataFrame, folder: Path) -> tuple[Cost, pl.Series]:
+    flags = ("--strict", "--fractions", f"{1 - TEST_SHARE},{TEST_SHARE}", "--threads", 1, "--no-reaudit")
+    cost = measure("split", folder / "items.parquet", *flags, "--out-dir", folder / "out")
+    return cost, pl.read_csv(folder / "out/manifest.tsv", separator="\t")["new_split"]
+
+
+def by_mmseqs(rows: pl.DataFrame, folder: Path) -> tuple[Cost, pl.Series]:
+    write_fasta(rows, folder / "items.fa")
+    flags = ("--min-seq-id", 0.8, "-c", 0.5, "--threads", 1)
+    files = (folder / name for name in ("items.fa", "clusters", "scratch"))
+    cost = measure(
+        "mmseqs", "easy-cluster", *files, *flags, start=("-c", "import os, sys; os.execvp('mmseqs', sys.argv[1:])")
+    )
+    members = pl.read_csv(
+        folder / "clusters_cluster.tsv", separator="\t", has_header=False, new_columns=["cluster", "id"]
+    )
+    cluster = members.sort("id")["cluster"].to_numpy()
+    order = np.random.default_rng(0).permutation(len(rows))
+    in_test = order[np.cumsum(np.bincount(cluster, minlength=len(rows))[order]) <= TEST_SHARE * len(rows)]
+    return cost, pl.Series(np.where(np.isin(cluster, in_test), "test", "train"))
+
+
+def share_with_hit(rows: pl.DataFrame, splits: pl.Series, folder: Path) -> float:
+    for split in ("train", "test"):
+        write_fasta(rows.filter(splits == split), folder / f"{split}.fa")
+    where = {"cwd": folder, "env": {**os.environ, "BLAST_USAGE_REPORT": "false"}}
+    subprocess.check_output(["makeblastdb", "-in", "train.fa", "-dbtype", "nucl"], **where)
+    search = ["blastn", "-task", "blastn", "-query", "test.fa", "-db", "train.fa", "-evalue", "1e-4"]
+    hits = subprocess.check_output([*search, "-max_target_seqs", "5", "-outfmt", "6 qseqid"], **where)
+    return len(set(hits.split())) / (splits == "test").sum()
+
+
+def clusters(rows: pl.DataFrame, folder: Path) -> None:
+    for method in (by_seqleak, by_mmseqs):
+        cost, splits = method(rows, folder)
+        sizes = f"kept {(splits != 'dropped').sum():,} of {len(rows):,}, {(splits == 'test').sum():,} in test"
+        print(
+            f"  {method.__name__:10} {cost}  {sizes}, {share_with_hit(rows, splits, folder):.1%} with a hit", flush=True
+        )
+
+
+def pairs(rows: pl.DataFrame, folder: Path) -> None:
+    elements = rows.select("^sequence_.*$")
+    flags = ("--seq-col", ",".join(elements.columns), "--unseen", "both", "--threads", 1, "--no-reaudit")
+    cost = measure("split", folder / "items.parquet", *flags, "--out-dir", folder / "out")
+    print(f"  --unseen both  {cost}", json.loads((folder / "out/clean.json").read_text())["counts"]["after"])
+    numbers = np.unique(elements.to_numpy(), return_inverse=True)[1].reshape(elements.shape)
+    roots = FRACTIONS ** (1 / elements.width)
+    for name, shares in (
+        ("in the fractions", FRACTIONS),
+        ("so that the pairs are in the fractions", roots / roots.sum()),
+    ):
+        parts = (
+            np.random.default_rng(0)
+            .choice(len(shares), (DEALS, numbers.max() + 1), p=shares)
+            .astype(np.int8)[:, numbers]
+        )
+        sizes = [(parts == part).all(axis=2).sum() // DEALS for part in range(len(shares))]
+        print(f"  sequences dealt {name}: mean train, dev and test", *sizes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("comparison", choices=("clusters", "pairs"))
+    parser.add_argument("tasks", nargs="+", type=Path)
+    arguments = parser.parse_args()
+    for task in arguments.tasks:
+        with tempfile.TemporaryDirectory() as name:
+            apart(pool, task, (folder := Path(name)) / "items.parquet")
+            print(task.name, flush=True)
+            {"clusters": clusters, "pairs": pairs}[arguments.comparison](
+                pl.read_parquet(folder / "items.parquet"), folder
+            )
+
+
+if __name__ == "__main__":
+    main()
