@@ -75,6 +75,7 @@ class Allocator:
         if barring and (barred := self._in_groups(barring, groups)) and (barred & free).count(engine):
             counts, free = self._counts(groups, barred & free), free & ~barred
             fractions = np.where(np.arange(len(targets.items)) == TEST, 0, targets.fractions)
+            fractions[TRAIN] += not fractions.any()  # with --keep, only test may have room
             outside = Targets(np.outer(fractions / fractions.sum(), counts.totals()), np.zeros_like(targets.needed))
             parts, loads = allocate(counts, outside, membership, self.seed, self.varied)
             targets = targets.after(loads, membership)

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from seqleak.cleaning.allocator import Allocator
 from seqleak.cleaning.assignment import Assignment
-from seqleak.cleaning.bridges import Cutter, without_bridges
+from seqleak.cleaning.bridges import Cutter
 from seqleak.cleaning.strata import DROPPED
 from seqleak.dna.hashing import mix
 
@@ -38,7 +38,7 @@ def cut_into_blocks(assignment: Assignment, cutter: Cutter, allocator: Allocator
         block = sum((cut <= _PLACE).cast(pl.Int8) for cut in (np.cumsum(room)[:-1] / room.sum()).tolist())
         part = pl.lit(pl.Series(order, dtype=pl.Int8)).gather(block)
         part_of = engine.select(described, part=pl.coalesce(part, _PART))
-        cut = without_bridges(replace(assignment, part_of=part_of))
+        cut = replace(assignment, part_of=part_of).without_crossing(assignment.relations.plan.comparisons, cut=True)
         given, left = (allocator.loads(parts).sum(axis=1) - outside for parts in (part_of, cut.part_of))
         if (left >= _LEAST_LEFT * given).all():
             yield cut
