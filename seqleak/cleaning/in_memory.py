@@ -29,7 +29,7 @@ def groups(sequences: Any, labels: Any = None, **options: Any) -> np.ndarray:
     """
     if not (columns := _sequence_columns(sequences)).height:
         return np.zeros(0, np.int64)
-    with _related(columns, labels, None, Plan(**_link_options(options)), options) as relations:
+    with _related(columns, labels, None, Plan.take_first(_link_options(options)), options) as relations:
         named = relations.groups(relations.spanning).read().to_series().to_numpy()
     _, firsts, numbers = np.unique(named, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[numbers]
@@ -38,7 +38,7 @@ def groups(sequences: Any, labels: Any = None, **options: Any) -> np.ndarray:
 def folds(sequences: Any, labels: Any, together: Any, count: int, options: dict[str, Any]) -> np.ndarray:
     """The fold of each sequence, as `split` would give it, or -1 for one that is dropped."""
     cutting = {name: options.pop(name) for name in ("drop_bridges", "force") if name in options}
-    plan = Plan(mode="resplit", k_folds=count, **cutting, **_link_options(options))
+    plan = Plan.take_first({"k_folds": count, **cutting, **_link_options(options)})
     with _related(_sequence_columns(sequences), labels, together, plan, options) as relations:
         strata = Strata.of(relations.engine, relations.items)
         assignment = assign(relations, strata)
@@ -48,9 +48,8 @@ def folds(sequences: Any, labels: Any, together: Any, count: int, options: dict[
 
 
 def _link_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Removed from the options, and checked."""
-    plan = Plan.take({name: options.pop(name) for name in LINK_OPTIONS if name in options})
-    return {name: getattr(plan, name) for name in LINK_OPTIONS}
+    """They are removed from the options."""
+    return {name: options.pop(name) for name in LINK_OPTIONS if name in options}
 
 
 @contextmanager

@@ -72,8 +72,6 @@ def run(
     origin: Origin | None = None,
 ) -> dict[str, Any]:
     origin = origin or Origin()
-    if not (task.has_split or plan.makes_parts):
-        raise InputError("The task has no split to clean. Make one with `seqleak split`.")
     folder = Path(os.path.abspath(os.path.expanduser(out_dir)))
     with open_workspace(task, settings, references, progress) as workspace:
         plan = settled(plan, workspace)

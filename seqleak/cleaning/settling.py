@@ -19,6 +19,8 @@ _COORDINATES = "coordinates: columns chrom, start and end, ids such as chr1:100-
 def settled(plan: Plan, workspace: Workspace) -> Plan:
     """The plan without `auto` and defaults."""
     task = workspace.task
+    if not (task.has_split or plan.makes_parts):
+        raise InputError("The task has no split to clean. Make one with `seqleak split`.")
     if plan.group_by in [tie.name for tie in BY_COORDINATES] and not task.has_coords:
         raise InputError(
             f"--group-by {plan.group_by} needs {_COORDINATES}. "
