@@ -45,7 +45,8 @@ class Ruling:
 
     def default_grouping(self) -> str:
         """What --group-by auto means: loci stay together, unless neighbours are harmless."""
-        return LOCUS.name if self.judged.task.has_coords and not self.of(NEIGHBOUR).all_harmless else "cluster"
+        placed = self.judged.task.has_coords and not self.judged.settings.by_sequence_alone
+        return LOCUS.name if placed and not self.of(NEIGHBOUR).all_harmless else "cluster"
 
     def links(self, workspace: Workspace, across: Crossing, kind: Kind) -> Table:
         """Each owner's best link, with its `judgement` and whether it `counts`. A harmless one hides no other."""
