@@ -54,9 +54,12 @@ def align(pairs: Pairs, likeness: Likeness) -> Alignments:
     positions = np.flatnonzero(np.frombuffer(pairs.sequences, np.uint8) != np.frombuffer(pairs.windows, np.uint8))
     mismatches, lengths = np.diff(np.searchsorted(positions, pairs.offsets)), np.diff(pairs.offsets)
     pair = np.repeat(np.arange(len(lengths)), mismatches)
-    gapped = (lengths < SHORT) & (mismatches > 1)
+    gapped = lengths < SHORT
     spaced = positions + pair * CLUSTER_BASES  # so that no cluster spans two pairs
     gapped[pair[: 1 - CLUSTER][spaced[CLUSTER - 1 :] - spaced[: 1 - CLUSTER] < CLUSTER_BASES]] = True
+    # With no more mismatches than this, a pair meets the levels even if it loses the ends beyond them.
+    spare = (lengths - pairs.least_bases) // (1 + EDIT_PENALTY)
+    gapped &= mismatches > np.minimum(pairs.least_bases * likeness.edits_per_million // MILLION, spare)
     plain = ~gapped[pair]
     zeros = np.zeros(plain.sum(), np.int64)
     substitutions = Edits(pair[plain], positions[plain], zeros, zeros)

@@ -1,11 +1,13 @@
 """Reading the records of a corpus, which may have any length, in pieces of a bounded size."""
 
+import io
 import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -19,6 +21,7 @@ from seqleak.inputs.sequences import holds_dna, join_words
 from seqleak.inputs.table import PLACE, Table
 
 _HEADER = re.compile(rb">[ \t]*([^ \t\r\n]*)[^\r\n]*")
+_WORDS = r"^\s*(?:[A-Za-z]+\s+)+[A-Za-z]"  # k-mers or lines, and not a tag such as |S__E COLI|
 _SAMPLE_LETTERS = 1 << 16
 
 
@@ -95,37 +98,48 @@ def _without_whitespace(records: list[bytes]) -> tuple[bytes, np.ndarray]:
 
 
 def json_pieces(path: InputPath, size: int) -> Iterator[Piece]:
-    """The first lines tell which keys hold DNA. Every line must have those."""
+    """The first line tells which keys hold DNA. Every line must have those."""
+    keys, name_key, first, line = list[str](), PLACE, 0, 1
     with open_bytes(path) as file:
-        rows = ((number, _json_object(path, number, line)) for number, line in enumerate(file, 1) if not line.isspace())
-        start = list(islice(rows, 1))
-        sample = {key: [text[:1000]] for key, text in start[0][1].items() if isinstance(text, str)}
-        keys, name_key = sequence_columns(pl.DataFrame(sample), path), _name_column(list(start[0][1]))
-        first, bases, held = 0, 0, []
-        for number, row in chain(start, rows):
-            texts = [row.get(key, False) for key in keys]
-            if not all(text is None or isinstance(text, str) for text in texts):
-                raise InputError(f"{path}, line {number:,}: expected a sequence under {listed(map(repr, keys))}.")
-            name = row.get(name_key)
-            held.append((None if name is None else str(name), *texts))
-            if (bases := bases + 16 + len(texts[0] or "")) >= size:
-                yield from _json_batch(held, keys, first)
-                first, bases, held = first + len(held), 0, []
-        yield from _json_batch(held, keys, first)
+        while block := file.read(size) + file.readline():
+            block = block.removeprefix(BOM_UTF8)
+            for _, row in islice(_json_objects(path, block, line), 0 if keys else 1):
+                sample = {key: [(text or "")[:1000]] for key, text in row.items() if isinstance(text, str | None)}
+                keys, name_key = sequence_columns(pl.DataFrame(sample), path), _name_column(list(row)) or PLACE
+            if keys:
+                names, *columns = _json_columns(path, block, line, name_key, keys)
+                yield from _column_pieces(columns, names, first)
+                first += len(names)
+            line += block.count(b"\n")
 
 
-def _json_object(path: InputPath, number: int, line: bytes) -> dict:
-    try:
-        if isinstance(row := json.loads(line.removeprefix(BOM_UTF8).decode()), dict):
-            return row
-    except ValueError:
-        pass
-    raise InputError(f"{path}, line {number:,}: JSON Lines needs one whole JSON object on each line.")
+def _json_columns(path: InputPath, block: bytes, line: int, name_key: str, keys: list[str]) -> pl.DataFrame:
+    """Polars is fast, but names no bad line, refuses Python's NaN, and takes a missing key for null."""
+    schema = dict.fromkeys([name_key, *keys], pl.String)
+    with suppress(pl.exceptions.PolarsError):
+        frame = pl.read_ndjson(block, schema=schema)
+        if not any(frame[key].has_nulls() for key in keys):
+            return frame
+    rows = []
+    for number, row in _json_objects(path, block, line):
+        texts = [row.get(key, False) for key in keys]
+        if not all(text is None or isinstance(text, str) for text in texts):
+            raise InputError(f"{path}, line {number:,}: expected a sequence under {listed(map(repr, keys))}.")
+        rows.append((None if row.get(name_key) is None else str(row[name_key]), *texts))
+    return pl.DataFrame(rows, schema, orient="row")
 
 
-def _json_batch(rows: list[tuple], keys: Sequence[str], first: int) -> Iterator[Piece]:
-    names, *columns = pl.DataFrame(rows, dict.fromkeys([PLACE, *keys], pl.String), orient="row")
-    return _column_pieces(columns, names, first)
+def _json_objects(path: InputPath, block: bytes, first_line: int) -> Iterator[tuple[int, dict]]:
+    for number, line in enumerate(io.BytesIO(block), first_line):
+        if line.isspace():
+            continue
+        try:
+            row = json.loads(line)
+        except ValueError:
+            row = None
+        if not isinstance(row, dict):
+            raise InputError(f"{path}, line {number:,}: JSON Lines needs one whole JSON object on each line.")
+        yield number, row
 
 
 def table_pieces(table: Table, columns: Sequence[str], size: int) -> Iterator[Piece]:
@@ -142,11 +156,16 @@ def _column_pieces(columns: list[pl.Series], names: pl.Series, first: int) -> It
     names = names.fill_null(pl.int_range(first, first + len(names), eager=True).cast(pl.String))
     for column in columns:
         texts = column.fill_null("")
-        if len(spaced := texts.str.head(100).str.contains(r"^\s*(?:[A-Za-z]+\s+)+[A-Za-z]").arg_true()):
+        text = _joined(texts)
+        if (b" " in text or b"\n" in text) and len(spaced := texts.str.head(100).str.contains(_WORDS).arg_true()):
             texts = texts.scatter(spaced, [join_words(words) for words in texts.gather(spaced)])
+            text = _joined(texts)
         bounds = offsets_of(texts.str.len_bytes().to_numpy())
-        text = texts.str.join("").cast(pl.Binary).item()
         yield Piece(text, bounds, names + f":{column.name}" if len(columns) > 1 else names, first)
+
+
+def _joined(texts: pl.Series) -> bytes:
+    return texts.str.join("").cast(pl.Binary).item()
 
 
 def sequence_columns(sample: pl.DataFrame, name: object) -> list[str]:

@@ -68,6 +68,13 @@ def test_pieces_add_up_to_the_records(records, name, size, tmp_path, monkeypatch
     assert read(tmp_path / name) == {number: record for number, record in enumerate(records) if record[1]}
 
 
+def test_json_ids_may_be_numbers_and_other_keys_anything(tmp_path):
+    lines = ['{"id": 7, "text": "ACGTACGTAC", "x": ' + value + "}\n" for value in ("[1]", '{"a": 1}', "NaN")]
+    for count in (2, 3):
+        (tmp_path / "a.jsonl").write_text("".join(lines[:count]))
+        assert read(tmp_path / "a.jsonl") == dict.fromkeys(range(count), ("7", "ACGTACGTAC"))
+
+
 def test_rows_without_ids_go_by_their_numbers_and_words_are_joined(rng, tmp_path):
     one, other = random_dna(rng, 50), "|D__BACTERIA;S__E COLI|" + random_dna(rng, 50)
     words = " ".join(one[start : start + 6] for start in range(45))
