@@ -14,7 +14,7 @@ from seqleak.inputs.names import listed, natural_order, stem_and_extension
 SINCE = "v3.0"
 # What lies beside the shards in a folder. Any other file must be readable, or its items would pass for unseen.
 _COMPANION = re.compile(
-    r"[._].*|(readme|licen[cs]e|changelog|(md5|sha\d*|check)sums?|dataset_infos?|dataset_dict|state)(\.\w+)?"
+    r"([._]|seqleak-corpus-).*|(readme|licen[cs]e|changelog|(md5|sha\d*|check)sums?|dataset_infos?|dataset_dict|state)(\.\w+)?"
     r"|.*\.(fai|gzi|tbi|csi|dict|sizes|md5|sha\d*|crc|md|ya?ml|log|py|sh|html|pdf|png|gff3?|gtf)(\.gz)?",
     re.IGNORECASE,
 )

@@ -1,11 +1,13 @@
 """Telling what each file of a corpus is, and cutting it into shards: the parts that can be read by themselves."""
 
+import os
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from seqleak.core.errors import InputError
 from seqleak.corpus.records import (
     Piece,
     fasta_pieces,
@@ -22,6 +24,7 @@ from seqleak.inputs.sequences import holds_dna
 from seqleak.inputs.table import Table
 
 PIECE_BASES = 1 << 22
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _STREAMED = {b">": fasta_pieces, b"{": json_pieces}  # by their first sign; a task's readers limit a record's length
 
 
@@ -51,6 +54,8 @@ class CorpusFile:
 def open_file(corpus: str, path: Path) -> CorpusFile:
     place = InputPath(path)
     with reading(path):
+        if path.is_file() and _lacks_bgzf_end(path):
+            raise InputError(f"{path} is cut off: it lacks the block with which bgzip ends a file.")
         if path.is_file() and (read := _STREAMED.get(_first_sign(place))):
             return CorpusFile(corpus, path, (Shard(place, 0, path.stat().st_size, partial(read, place)),))
         table = open_table(path)
@@ -67,6 +72,16 @@ def interval_columns(table: Table) -> tuple[str, ...]:
     """The chromosome, start and end, or nothing."""
     named = [columns_named(role, table.columns) for role in ("chrom", "start", "end")]
     return tuple(names[0] for names in named) if all(named) else table.columns[:3] * (table.format == "bed")
+
+
+def _lacks_bgzf_end(path: Path) -> bool:
+    """Such a file is a row of gzip members, so it can end after any of them without troubling gzip."""
+    with open(path, "rb") as file:
+        start = file.read(len(_BGZF_END))
+        if (start[:4], start[12:14]) != (_BGZF_END[:4], b"BC"):
+            return False
+        file.seek(-len(start), os.SEEK_END)
+        return file.read() != _BGZF_END
 
 
 def _first_sign(path: InputPath) -> bytes:

@@ -138,6 +138,12 @@ def test_n_matches_nothing():
     assert not len(places(["G" * 60, "ACGT" * 5 + "N" * 40], ["N" * 500, "ACGT" * 5 + "N" * 40]))
 
 
+def test_a_sequence_may_have_no_probe(rng):
+    gappy, whole = "N".join(random_dna(rng, 15) for _ in range(8)), random_dna(rng, 127)
+    assert not len(places([gappy], [gappy]))
+    assert pairs(places([gappy, whole, gappy[1:]], [gappy, whole])) == {(1, 1)}
+
+
 def test_masking_the_places_leaves_none_in_tandem_repeats(rng, monkeypatch):
     monkeypatch.setattr(index, "HITS_AT_ONCE", 500)
     flanked = random_dna(rng, 60) + "CA" * 40 + random_dna(rng, 60)

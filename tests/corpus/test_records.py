@@ -3,8 +3,11 @@
 import gzip
 import json
 import lzma
+import struct
+import zlib
 
 import polars as pl
+import pyarrow as pa
 import pytest
 from helpers import random_dna
 
@@ -44,7 +47,14 @@ def json_lines(records):
     return "".join(json.dumps({"id": name, "n": 1, "text": text or None}) + "\n" for name, text in records).encode()
 
 
+def bgzf_block(text):
+    deflated = zlib.compress(text, wbits=-15)
+    start = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(deflated) + 25)
+    return start + deflated + struct.pack("<II", zlib.crc32(text), len(text))
+
+
 TEXTS = {
+    "blocks.fa.gz": lambda records: bgzf_block(fasta(records)) + bgzf_block(b""),
     "a.fa": fasta,
     "unwrapped.fna": lambda records: fasta(records, 10**6).rstrip(),
     "windows.FASTA": lambda records: b"\xef\xbb\xbf\r\n" + fasta(records, end=" \r\n", about=" A>G\tin \u00e9"),
@@ -86,6 +96,8 @@ def test_rows_without_ids_go_by_their_numbers_and_words_are_joined(rng, tmp_path
     ("name", "content", "message"),
     [
         ("cut.fa.gz", gzip.compress(b">a\n" + b"ACGGTCAT" * 9000)[:-20], "cannot be read"),
+        ("cut.fa.bgz", bgzf_block(b">a\nACGTACGT\n"), "is cut off"),
+        ("cut.fa.zst", pa.compress(b">a\n" + b"ACGGTCAT" * 90_000, "zstd", asbytes=True)[:-5], "cannot be read"),
         ("cut.jsonl", b'{"text": "ACGTACGTAC"}\n{"text": "ACG', "line 2"),
         ("cut.parquet", b"PAR1" + bytes(100), "cannot be read"),
         ("zeros.fa", b">a\nACGTACGT" + bytes(100), "zero bytes"),
@@ -96,6 +108,7 @@ def test_rows_without_ids_go_by_their_numbers_and_words_are_joined(rng, tmp_path
         ("tokens.jsonl", b'{"input_ids": [1, 2, 3]}\n', "no column of DNA"),
         ("mixed.jsonl", b'{"text": "ACGTACGTAC"}\n{"seq": "ACGTACGTAC"}\n', "line 2: expected a sequence"),
     ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
 )
 def test_a_shard_that_cannot_be_read_is_named(name, content, message, tmp_path):
     (tmp_path / name).write_bytes(content)

@@ -14,15 +14,16 @@ What to do: report the scores on seen and unseen items, which `seqleak impact` g
 """
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from seqleak.checks._shares import item_examples, percent, share_finding
 from seqleak.checks.corpus._bias import label_bias
-from seqleak.core.findings import FAIL, PASS, Finding, Levels, Skip, grade
+from seqleak.core.findings import FAIL, WARN, Finding, Levels, Skip, grade
 from seqleak.core.settings import TEST
 from seqleak.core.thresholds import LINK_CRITERION, MCC, PERCENT, SHARE
-from seqleak.corpus.seen import held_out_items, seen_flags, sightings
+from seqleak.corpus.seen import Sightings, held_out_items, seen_flags, sightings
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
@@ -42,59 +43,71 @@ THRESHOLDS = {
 }
 
 
+class _Holding(NamedTuple):
+    """What one corpus holds of the test items, or what all do together."""
+
+    share: Finding
+    bias: Finding | None
+
+
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if not workspace.settings.corpus:
         raise Skip("No pretraining data was given with --corpus.")
-    found = sightings(workspace, held_out_items(workspace))
+    engine, found = workspace.engine, sightings(workspace, held_out_items(workspace))
     if not found.examined:
         raise Skip(" ".join(found.unusable.values()))
     test = in_split(workspace, TEST) & Selection.where(seen_flags(workspace, found), pl.col("seen").is_not_null())
-    if not (examined := test.count(workspace.engine)):
+    if not (examined := test.count(engine)):
         raise Skip("No test item has enough bases, or coordinates, to be looked for.")
-    seen, supervised = found.seen_items(), workspace.settings.supervised
-    by_corpus = {
-        name: workspace.engine.select(seen, "item", where=pl.col("corpus") == number)
+
+    def holding(seen: Table, name: str, details: str = "") -> _Holding:
+        statistic, reason = "share of test items in a corpus", f"are in {name}{details}"
+        share = share_finding(workspace, levels, seen, test, statistic=statistic, reason=reason)
+        return _Holding(share, label_bias(workspace, levels, seen, test, name))
+
+    seen = found.seen_items()
+    each = {
+        name: holding(engine.select(seen, "item", where=pl.col("corpus") == number), name)
         for number, name in enumerate(found.names)
         if name in found.compared
     }
-
-    def share(flagged: Table, name: str) -> Finding:
-        return share_finding(
-            workspace, levels, flagged, test, statistic="share of test items in a corpus", reason=f"are in {name}"
-        )
-
-    shares = {name: share(flagged, name) for name, flagged in by_corpus.items()}
-    biases = {name: label_bias(workspace, levels, flagged, test, name) for name, flagged in by_corpus.items()}
-    holding = [name for name, finding in shares.items() if finding.value] or list(shares)
-    overall = share(seen, listed(holding) if len(holding) == 1 else f"at least one of {listed(holding)}")
-    together = label_bias(workspace, levels, seen, test, "a corpus") if len(holding) > 1 else None
-
-    failures = [
-        f"The corpus {name} was trained on with labels, and holds {percent(finding.value or 0)} of the test items."
-        for name, finding in shares.items()
-        if name in supervised and grade(finding.value or 0, {"fail": levels["supervised_fail"]}) == FAIL
-    ]
-    failures += [bias.reason for bias in (*biases.values(), together) if bias and bias.status == FAIL][:1]
-    sentences = [overall.reason, *failures, *found.unusable.values()]
-    if overall.status not in (PASS, FAIL) and not failures:
-        tested = ", and being seen does not predict the label" if any(biases.values()) else ""
+    shares = listed(f"{percent(one.share.value or 0)} in {name}" for name, one in each.items())
+    overall = holding(seen, "a corpus", f": {shares}") if len(each) > 1 else next(iter(each.values()))
+    failures = _failures(workspace, levels, each, overall)
+    sentences = [overall.share.reason, *failures, *found.unusable.values()]
+    if overall.share.status == WARN and not failures:
+        tested = ", and being seen does not predict the label" if overall.bias else ""
         sentences.insert(1, f"That is normal for pretraining without labels{tested}.")
     if left_out := items(workspace).count(split=TEST) - examined:
-        sentences.append(f"Another {left_out:,} have too few bases, or no coordinates, to be looked for.")
-    corpora = {
-        name: {
-            "share": finding.value,
-            **finding.evidence,
-            "label_association": bias.value if (bias := biases[name]) else None,
-            "supervised": name in supervised,
-            "files": sum(file.corpus == name for file in found.files),
-        }
-        for name, finding in shares.items()
-    }
+        sentences.append(f"Another {left_out:,} could not be looked for, for lack of bases or coordinates.")
     return replace(
-        overall,
-        status=FAIL if failures else overall.status,
+        overall.share,
+        status=FAIL if failures else overall.share.status,
         reason=" ".join(sentences),
-        evidence={**overall.evidence, "corpora": corpora},
+        evidence={
+            **overall.share.evidence,
+            "corpora": {name: _evidence(workspace, found, name, one) for name, one in each.items()},
+        },
         examples=item_examples(workspace, seen, test),
     )
+
+
+def _failures(workspace: Workspace, levels: Levels, each: dict[str, _Holding], overall: _Holding) -> list[str]:
+    supervised = [
+        f"The corpus {name} was trained on with labels, so a model may remember the answers."
+        for name, one in each.items()
+        if name in workspace.settings.supervised
+        and grade(one.share.value or 0, {"fail": levels["supervised_fail"]}) == FAIL
+    ]
+    biased = [one.bias.reason for one in (*each.values(), overall) if one.bias and one.bias.status == FAIL]
+    return supervised + biased[:1]
+
+
+def _evidence(workspace: Workspace, found: Sightings, name: str, one: _Holding) -> dict[str, Any]:
+    return {
+        "share": one.share.value,
+        **one.share.evidence,
+        "label_association": one.bias.value if one.bias else None,
+        "supervised": name in workspace.settings.supervised,
+        "files": sum(file.corpus == name for file in found.files),
+    }
