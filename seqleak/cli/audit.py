@@ -13,7 +13,7 @@ from seqleak.core.files import check_outputs
 _FILE = click.Path(path_type=Path)
 
 
-@click.command("audit", cls=ManyValuesCommand)
+@click.command("audit", cls=ManyValuesCommand, common="--train --test --genome --corpus --fail-on")
 @click.argument("path", required=False)
 @input_options
 @audit_options
@@ -30,7 +30,12 @@ def command(
     quiet: bool,
     **options: Any,
 ) -> int:
-    """Look for leaks in a task. PATH is a file or a task folder."""
+    """Look for leaks in a task. PATH is a file or a task folder.
+
+    \b
+    seqleak audit my_task/ --out report.json
+    seqleak audit --train pos.fa@1 neg.fa@0 --test test_pos.fa@1 test_neg.fa@0
+    """
     inputs = pop_input_options(options)
     settings = pop_settings(options)
 

@@ -12,7 +12,7 @@ from seqleak.core.errors import InputError
 _SOURCE_FLAGS = {"data", "train", "dev", "test"}
 
 
-@click.command("baseline", cls=ManyValuesCommand)
+@click.command("baseline", cls=ManyValuesCommand, common="--k")
 @click.argument("arguments", metavar="[NAME=]PATH...", nargs=-1)
 @click.option("--out-dir", required=True, type=click.Path(path_type=Path), help="Folder for scores and predictions.")
 @click.option("--k", default=3, show_default=True, help="Length of the k-mers, from 1 to 10.")
@@ -28,6 +28,9 @@ def command(arguments: tuple[str, ...], out_dir: Path, **options: Any) -> int:
     """Score naive Bayes on k-mer counts: the floor that a model must beat.
 
     A task without a split gets a fixed one. The model is also tested under noise and on the other strand.
+
+    \b
+    seqleak baseline my_task/ --k 6 --out-dir baseline/
     """
     from seqleak.baseline.run import name_tasks, run_baseline
     from seqleak.baseline.summary import summary

@@ -32,6 +32,10 @@ def command(report_path: Path, layout: str | None, out: Path | None, figures: Pa
     """Turn the JSON of an audit, or of `seqleak impact`, into a page to read and share.
 
     Reports of seqleak 0.4 and posbench work too. With --figures alone, only the plots are written.
+
+    \b
+    seqleak card report.json --format methods
+    seqleak card impact.json --out impact.html --figures figures/
     """
     from seqleak.core.files import check_outputs, staged
     from seqleak.report.render.card import svg_file

@@ -9,7 +9,7 @@ from seqleak.cli.clean_options import clean_options, steering_options, write_spl
 from seqleak.cli.input_options import ManyValuesCommand
 
 
-@click.command("clean", cls=ManyValuesCommand)
+@click.command("clean", cls=ManyValuesCommand, common="--drop-from --drop-bridges --strict")
 @click.argument("path", required=False)
 @click.option(
     "--mode",
@@ -31,6 +31,11 @@ from seqleak.cli.input_options import ManyValuesCommand
 @steering_options
 @clean_options
 def command(path: str | None, **options: Any) -> int:
-    """Write a task's splits without the leaks between them. PATH is a file or a task folder."""
+    """Write a task's splits without the leaks between them. PATH is a file or a task folder.
+
+    \b
+    seqleak clean my_task/ --out-dir cleaned/
+    seqleak clean my_task/ --mode resplit --out-dir cleaned/
+    """
     options["balance"] = options["balance"] or None
     return write_split(() if path is None else (path,), Plan.take, False, options)

@@ -10,6 +10,9 @@ def command(names: tuple[str, ...], layout: str) -> None:
     """List the checks, or describe some in full.
 
     CHECK is an id such as overlap.near, or a family such as overlap.
+
+    \b
+    seqleak explain overlap.near
     """
     from seqleak.checks import all_checks, selected_checks
     from seqleak.core.settings import Settings

@@ -32,6 +32,9 @@ def command(report: Path, arguments: tuple[str, ...], **options: Any) -> None:
     """Show how much of a model's test score comes from leaks.
 
     REPORT is the JSON that `seqleak audit` wrote. Nothing is retrained.
+
+    \b
+    seqleak impact report.json --predictions cnn=cnn.csv --predictions dnabert=dnabert.npy
     """
     from seqleak.impact import run_impact
     from seqleak.report.render.impact import print_impact

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from seqleak.cli.help import GroupedCommand
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FILE_FLAGS = {
@@ -46,7 +48,7 @@ def input_options(function: Function) -> Function:
     return function
 
 
-class ManyValuesCommand(click.Command):
+class ManyValuesCommand(GroupedCommand):
     """Reads `--train a b` as `--train a --train b`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from seqleak.core.findings import FAIL
 from seqleak.repair.options import MATCHES, Request
 
 
-@click.command("negatives", cls=ManyValuesCommand)
+@click.command("negatives", cls=ManyValuesCommand, common="--genome --seed")
 @click.argument("paths", metavar="PATH...", nargs=-1)
 @click.option("--positive", metavar="CLASS", help="The class to keep of a labelled task; the rest is replaced.")
 @click.option("--match", metavar="WORD[,WORD]", multiple=True, help=f"Some of {', '.join(MATCHES)}.  [default: all]")
@@ -30,7 +30,12 @@ from seqleak.repair.options import MATCHES, Request
 @steering_options
 @clean_options
 def command(paths: tuple[str, ...], **options: Any) -> int:
-    """Make a task from positives and windows of --genome that match them."""
+    """Make a task from positives and windows of --genome that match them.
+
+    \b
+    seqleak negatives peaks.bed --genome hg38.fa.gz --out-dir task/
+    seqleak negatives my_task/ --positive 1 --genome hg38.fa.gz --out-dir task/
+    """
     inputs = pop_input_options(options)
     options |= {name: options[name] or None for name in ("links", "match", "test_chroms", "dev_chroms")}
     request, plan, settings = Request.take(options), Plan.take_first(options), pop_settings(options)

@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from seqleak.cli.audit_options import audit_options, exit_status, fail_on_option, pop_references, pop_settings
+from seqleak.cli.help import GroupedCommand
 from seqleak.cli.input_options import input_options, pop_input_options
 
 _OF_ONE_TASK = ("data", "train", "dev", "test", "task_dir", "task_name")
 
 
-@click.command("suite")
+@click.command("suite", cls=GroupedCommand, common="--fail-on --corpus")
 @click.argument("root", metavar="PATH", type=click.Path(path_type=Path))
 @click.option("--out-dir", required=True, type=click.Path(path_type=Path), help="Where the index and the reports go.")
 @fail_on_option
@@ -22,6 +23,9 @@ def command(root: Path, out_dir: Path, fail_on: str, quiet: bool, **options: Any
 
     Also finds test items that another task trains on. A broken task is reported and the others still run. A second run
     skips the tasks whose inputs and settings are unchanged.
+
+    \b
+    seqleak suite tasks/ --out-dir audits/
     """
     inputs = pop_input_options(options)
     settings = pop_settings(options)
