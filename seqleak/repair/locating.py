@@ -16,6 +16,7 @@ from seqleak.engine.engine import Engine
 from seqleak.engine.store import Spans, Store
 from seqleak.items.reading import BATCH_BASES
 from seqleak.repair.genome import BLOCK, read_block
+from seqleak.repair.regions import Regions
 
 NOWHERE = -1
 _STEP = 4
@@ -37,16 +38,23 @@ class _Index:
     present: np.ndarray  # per hash: whether any word has it
 
 
-def locate(engine: Engine, genome: Store, positives: Spans) -> np.ndarray:
-    """Per positive: the address of its best ungapped match on either strand, or NOWHERE."""
+def locate(engine: Engine, genome: Store, positives: Spans) -> tuple[np.ndarray, Regions]:
+    """Per positive: the address of its best ungapped match on either strand, or NOWHERE.
+
+    Also the regions of all matches without a flaw, since a positive may have come from any of those.
+    """
     k = int(np.clip(np.median(positives.lengths) - _STEP + 1, *_WORD_LENGTHS))
     sought = np.flatnonzero(positives.lengths >= k + _STEP - 1)
-    best = np.full(len(positives), _NO_HIT)
+    best, flawless = np.full(len(positives), _NO_HIT), [np.zeros((2, 0), np.int64)]
     if len(sought):
         search = partial(_search, genome, _index(positives[sought], k))
         for strands, hits in engine.executor.map(search, range(0, genome.size, BLOCK)):
-            np.minimum.at(best, sought[strands % len(sought)], hits)
-    return np.where(best == _NO_HIT, NOWHERE, best & (1 << _ADDRESS_BITS) - 1)
+            owners, perfect = sought[strands % len(sought)], hits >> _ADDRESS_BITS == 0
+            np.minimum.at(best, owners, hits)
+            covered = Regions.covering(hits[perfect], (hits + positives.lengths[owners])[perfect])
+            flawless.append(np.stack([covered.starts, covered.ends]))
+    addresses = np.where(best == _NO_HIT, NOWHERE, best & (1 << _ADDRESS_BITS) - 1)
+    return addresses, Regions.covering(*np.hstack(flawless))
 
 
 def _index(positives: Spans, k: int) -> _Index:

@@ -82,9 +82,11 @@ class Placement:
         """A sequence is looked for even if it has coordinates, since those may be of another assembly."""
         listed_starts, listed_ends = _listed_addresses(positives, genome)
         is_cut = workspace.task.sequences_from_genome
-        found = listed_starts if is_cut else locate(workspace.engine, genome.store, positives.spans)
-        starts = np.concatenate([listed_starts, found])
-        ends = np.concatenate([listed_ends, found + positives.lengths])
+        found, copies = (
+            (listed_starts, Regions()) if is_cut else locate(workspace.engine, genome.store, positives.spans)
+        )
+        starts = np.concatenate([listed_starts, found, copies.starts])
+        ends = np.concatenate([listed_ends, found + positives.lengths, copies.ends])
         covered = Regions.covering(starts[starts != NOWHERE], ends[starts != NOWHERE])
         return cls(np.where(found == NOWHERE, listed_starts, found), int((found != NOWHERE).sum()), covered)
 

@@ -12,6 +12,7 @@ from seqleak.audit.files import files_read
 from seqleak.audit.run import References, open_workspace
 from seqleak.cleaning import run as cleaning
 from seqleak.cleaning.folder import MANIFEST, RECORD, check_folder
+from seqleak.cleaning.layout import Layout
 from seqleak.cleaning.origin import Origin
 from seqleak.cleaning.plan import REFERENCE, Plan
 from seqleak.core.errors import InputError
@@ -101,10 +102,10 @@ def _keeping(plan: Plan) -> Plan:
 
 
 def _format(task: Task, plan: Plan) -> str:
-    """The input's own format where that has columns for sequences and coordinates, or else CSV."""
+    """What split would write, if that has columns for sequences and coordinates, or else CSV."""
     if plan.out_format != "auto":
         return plan.out_format
-    own = task.sources[0].table.format
+    own = Layout(task, "auto").format
     return own if own in _KEPT_FORMATS else "csv"
 
 

@@ -1,12 +1,12 @@
 """Drawing negatives again until the audit's own search has nothing against them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from seqleak.cleaning.plan import Plan
-from seqleak.core.kinds import CONTAINED, EXACT, NEAR, WINDOW, Kind
+from seqleak.core.kinds import CONTAINED, EXACT, NEAR, WINDOW, Criteria, Kind
 from seqleak.core.settings import TEST, TRAIN
 from seqleak.items.table import items
 from seqleak.links.crossings import Crossing, held_out_crossings
@@ -15,6 +15,7 @@ from seqleak.repair.drafts import IS_POSITIVE, Drafts
 from seqleak.repair.sampler import Sampler
 
 _COPIES = (EXACT, NEAR, CONTAINED, WINDOW)
+_WARY = Criteria(near=0.4, contained=0.4)  # a margin, since the search leaves out the k-mers of simple repeats
 _MOST_ROUNDS = 12
 _MOST_TRIES = 20_000  # of one round, unless there are more negatives to draw
 _SPLIT_ROUNDS = 4
@@ -72,7 +73,8 @@ class Vetting:
             return copies
         members = self.drafts.members(np.arange(count), negatives)
         members = members.with_columns(split=pl.when(IS_POSITIVE).then(TRAIN).otherwise(TEST))
-        with self.drafts.examined(members) as workspace:
+        with self.drafts.examined(members) as draft:
+            workspace = replace(draft, criteria=_WARY)
             sides = [items(workspace).where(pl.col("split") == split) for split in (TEST, TRAIN)]
             across = Crossing(*sides)
             for kind in _COPIES:

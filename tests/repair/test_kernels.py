@@ -132,7 +132,9 @@ def test_positives_are_placed_on_either_strand(length, tmp_path, monkeypatch):
     sought = Sequences.from_text([*texts, *map(other_strand, texts), random_dna(rng, length), text[:12]])
     spans = Spans(stored(tmp_path / "positives", "".join(sought.text())), sought.starts, sought.lengths)
     with open_engine(Settings(threads=1)) as engine:
-        assert locate(engine, stored(tmp_path / "genome", text), spans).tolist() == [*starts, *starts, NOWHERE, NOWHERE]
+        addresses, flawless = locate(engine, stored(tmp_path / "genome", text + text[:length]), spans)
+    assert addresses.tolist() == [*starts, *starts, NOWHERE, NOWHERE]
+    assert length > 100 or members(flawless) == {start + i for start in (*starts, 9000) for i in range(length)}
 
 
 def test_batches_part_the_rows_by_likeness():
