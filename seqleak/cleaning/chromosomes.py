@@ -10,7 +10,7 @@ from seqleak.cleaning.allocator import FLAWLESS, Allocator, Grade, by_group
 from seqleak.cleaning.assignment import Assignment
 from seqleak.cleaning.bridges import Cutter, allocate_pieces
 from seqleak.cleaning.group_counts import GroupCounts, sum_by_part
-from seqleak.cleaning.relations import with_ends_as
+from seqleak.cleaning.relations import RELATIONS, with_ends_as
 from seqleak.cleaning.strata import Strata, Targets
 from seqleak.core.chromosomes import chromosome_name
 from seqleak.core.errors import InputError
@@ -73,16 +73,16 @@ class _Deals:
     allocator: Allocator
     counts: np.ndarray  # chromosomes x strata
     settled: np.ndarray  # parts x strata: the items of all other chromosomes
-    links: np.ndarray  # between the chromosomes, and in further rows and columns the others of each part
-    ordered: bool  # whether the later part loses an item for each cut link, or else either part
+    # Chromosomes x chromosomes, and then the others of each part: the items of one whose relative lies on the other.
+    relatives: np.ndarray
+    ordered: bool  # whether such an item is lost only to an earlier part, or else to any other half of the time
 
     def cost(self, part: np.ndarray) -> float:
         parts = np.arange(len(self.settled))
         member = (np.append(part, parts) == parts[:, None]).astype(float)
-        loads, cut = self.settled + member[:, : len(part)] @ self.counts, member @ self.links @ member.T
+        loads, cut = self.settled + member[:, : len(part)] @ self.counts, member @ self.relatives @ member.T
         lost = np.tril(cut, -1).sum(axis=1) if self.ordered else (cut.sum(axis=1) - cut.diagonal()) / 2
-        # Links are known only as far as they connect each family, so several may lead to one item.
-        loads *= np.exp(-lost / np.maximum(loads.sum(axis=1), 1))[:, None]
+        loads *= 1 - (lost / np.maximum(loads.sum(axis=1), 1))[:, None]
         grade = Grade.of(loads, self.allocator.targets, self.allocator.strata)
         return grade.miss.excess_size + grade.missing_classes + grade.cost[-1]
 
@@ -98,14 +98,23 @@ def _improved(assignment: Assignment, units: Table, part_of: Table, allocator: A
     rows = engine.select(row_of, row=pl.coalesce("row", pl.col("part").cast(pl.Int64) + len(names)))
 
     start = engine.count(row_of, "row", "part", where=pl.col("row").is_not_null())["part"].to_numpy()
-    ends = engine.transform(partial(with_ends_as, rows, "row"), assignment.relations.within(assignment.links, kept))
+    ends = engine.transform(partial(with_ends_as, rows, "row"), _one_relative_each(assignment))
     one, other, count = (column.to_numpy() for column in engine.count(ends, "item", "partner"))
-    links = np.zeros((len(names) + parts,) * 2)
-    links[one, other] = count
+    relatives = np.zeros((len(names) + parts,) * 2)
+    relatives[one, other] = count
     settled = allocator.loads(part_of) - sum_by_part(counts, start, parts)
-    deals = _Deals(allocator, counts, settled, links + links.T, ordered=not assignment.relations.plan.k_folds)
+    deals = _Deals(allocator, counts, settled, relatives, ordered=not assignment.relations.plan.k_folds)
     best = pl.Series(_annealed(deals, start), dtype=pl.Int8)
     return engine.select(row_of, part=pl.coalesce(pl.lit(best).gather("row"), "part"))
+
+
+def _one_relative_each(assignment: Assignment) -> Table:
+    """(item, partner). The known links would mislead, since they join a large family through a few of its members."""
+    relations = assignment.relations
+    by_kinship = pl.col("kind") != RELATIONS.index(CHROMOSOME)
+    links = relations.engine.select(assignment.links, "item", "partner", where=by_kinship)
+    families = relations.groups(links, assignment.kept).select(family="group")
+    return relations.engine.query("family_rings", members=relations.items.table.select("item", "rank").beside(families))
 
 
 def _annealed(deals: _Deals, start: np.ndarray) -> np.ndarray:

@@ -168,3 +168,11 @@ def test_linked_parts(query, links):
         kind, partner = min((link["kind"], link["partner"]) for link in own if link["part"] == part)
         expected.append((item, part, partner, kind, len(votes)))
     assert sorted(query("linked_parts", links=placed)) == sorted(expected)
+
+
+def test_family_rings(query, members):
+    expected = []
+    for family in grouped(members, "family").values():
+        ring = [row["item"] for row in sorted(family, key=lambda row: row["rank"])]
+        expected += zip(ring, ring[1:] + ring[:1], strict=True) if len(ring) > 1 else []
+    assert sorted(query("family_rings", members=members)) == sorted(expected)
