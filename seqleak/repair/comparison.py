@@ -9,6 +9,7 @@ import polars as pl
 
 from seqleak.audit.run import audit_report
 from seqleak.checks import selected_checks
+from seqleak.core.errors import InputError
 from seqleak.core.findings import SKIP
 from seqleak.core.settings import SPLITS, TEST, TRAIN
 from seqleak.dna.hashing import hash_text
@@ -56,11 +57,12 @@ def compared(workspace: Workspace, earlier: Task, statuses: Mapping[str, Any]) -
     if not ran:
         return {}
     settings = replace(workspace.settings, checks=tuple(ran), skip=(), n_boot=0)
-    checks = audit_report(replace(workspace, task=earlier, settings=settings, references={}, identity=object()))[
-        "checks"
-    ]
+    try:
+        report = audit_report(replace(workspace, task=earlier, settings=settings, references={}, identity=object()))
+    except InputError:  # none of these checks can run on it, which is no reason to lose the new task
+        return {}
     return {
         name: {"before": [check["status"], check["value"]], "after": statuses[name]}
-        for name, check in checks.items()
+        for name, check in report["checks"].items()
         if check["status"] != SKIP
     }

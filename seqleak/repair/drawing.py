@@ -9,13 +9,16 @@ from seqleak.cleaning.plan import Plan
 from seqleak.core.errors import RunError, SplitRefused
 from seqleak.core.memory import memory_budget
 from seqleak.core.settings import Settings
+from seqleak.items.table import items
 from seqleak.repair.drafts import Drafts
 from seqleak.repair.locating import NOWHERE
 from seqleak.repair.options import Request
+from seqleak.repair.places import territories
 from seqleak.repair.positives import Placement, measure
+from seqleak.repair.regions import Regions
 from seqleak.repair.sampler import Sampler
 from seqleak.repair.sites import Site
-from seqleak.repair.strata import Strata, allowed_regions, site_of, territories
+from seqleak.repair.strata import Strata, site_of
 from seqleak.repair.vetting import Vetting
 
 _BYTES_PER_NEGATIVE = 4000  # mostly its share of the pool of candidates
@@ -32,6 +35,10 @@ class Drawing:
     found: int  # the positives whose sequence the genome has
     random: pl.DataFrame | None  # negatives of the same lengths from anywhere, to compare with
 
+    @property
+    def dropped(self) -> np.ndarray:
+        return np.setdiff1d(self.unmatched, self.kept)
+
 
 def check_memory(negatives: int, settings: Settings) -> None:
     if (needed := negatives * _BYTES_PER_NEGATIVE) > max(memory_budget(settings.memory_limit) / 2, _LEAST_FOR_DRAWING):
@@ -41,9 +48,8 @@ def check_memory(negatives: int, settings: Settings) -> None:
         )
 
 
-def draw_negatives(drafts: Drafts, request: Request, plan: Plan, keeps_split: bool, with_random: bool) -> Drawing:
+def draw_negatives(drafts: Drafts, allowed: Regions, request: Request, plan: Plan, keeps_split: bool) -> Drawing:
     workspace, positives, genome = drafts.workspace, drafts.positives, drafts.genome
-    allowed = allowed_regions(genome, request)
     workspace.step.show("placing the positives")
     placement = Placement.of(workspace, positives, genome)
     profiles, knows_repeats = measure(positives, placement, genome)
@@ -61,10 +67,8 @@ def draw_negatives(drafts: Drafts, request: Request, plan: Plan, keeps_split: bo
     sampler, owners = sampler_for(site, match), np.repeat(np.arange(len(positives)), request.ratio)
     vetting = Vetting(drafts, sampler, placement.starts != NOWHERE)
     negatives, kept = vetting.draw(owners), np.arange(len(positives))
-    unmatched, lacking = (
-        np.unique(owners[~negatives["matched"].to_numpy()]),
-        owners[negatives["address"].to_numpy() < 0],
-    )
+    unmatched = np.unique(owners[~negatives["matched"].to_numpy()])
+    lacking = owners[negatives["address"].to_numpy() < 0]
     if request.drop_unmatched:
         kept, negatives = np.setdiff1d(kept, unmatched), negatives.filter(~np.isin(owners, unmatched))
     if len(lacking) and not (request.drop_unmatched and len(kept)):
@@ -77,7 +81,7 @@ def draw_negatives(drafts: Drafts, request: Request, plan: Plan, keeps_split: bo
     if keeps_split:
         negatives = vetting.within_splits(kept, negatives, plan)
     drawing = Drawing(kept, negatives, unmatched, match, site, placement.found, None)
-    if not with_random:
+    if not plan.reaudit or items(workspace).count(known=True) > len(positives):  # then the old ones are compared with
         return drawing
     random = sampler_for(None, ("length",)).draw(np.repeat(kept, request.ratio))
     return replace(drawing, random=random.filter(pl.col("address") >= 0))

@@ -1,25 +1,25 @@
-"""Making clean.json and the manifest speak of the user's positives, where split saw only a draft."""
+"""Making clean.json speak of the user's positives, where split saw only a draft."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from seqleak.cleaning.folder import MANIFEST
 from seqleak.cleaning.origin import Document
+from seqleak.core.kinds import LOCUS_GAP
 from seqleak.core.settings import SPLITS, TEST, TRAIN
 from seqleak.inputs import Task
 from seqleak.inputs.files import sha256
-from seqleak.items.table import SPLIT_NAME, items
+from seqleak.items.table import items
 from seqleak.repair.comparison import compared, with_old_negatives
 from seqleak.repair.drafts import IS_POSITIVE, Drafts
 from seqleak.repair.drawing import Drawing
+from seqleak.repair.manifest import UNMATCHED, renamed
 from seqleak.repair.options import Request
-from seqleak.report.render.text import counted, percent, spreadsheet_column
+from seqleak.report.render.text import counted, percent
 
-UNMATCHED = "unmatched"
 _MIN_FOUND = 0.5  # share of the positives
 
 
@@ -30,11 +30,13 @@ class Amendment:
     drawing: Drawing
     members: pl.DataFrame  # in the order of the draft's items
     other_inputs: list[Path]
+    narrowed_gap: int | None  # the locus gap, if it had to be less than the plan's
 
     def __call__(self, document: Document, folder: Path) -> Document:
         task = self.drafts.workspace.task
         manifest = pl.read_csv(folder / MANIFEST, separator="\t", infer_schema=False, glob=False)
-        (folder / MANIFEST).write_text(self._manifest(manifest).write_csv(separator="\t"), encoding="utf-8")
+        text = renamed(manifest, self.members, self.drafts, self.drawing).write_csv(separator="\t")
+        (folder / MANIFEST).write_text(text, encoding="utf-8")
         document["outputs"]["manifest"]["sha256"] = sha256(folder / MANIFEST)
         self._count_dropped(document["counts"])
         others = [path for path in self.other_inputs if path not in task.paths]
@@ -50,46 +52,14 @@ class Amendment:
         task.check_unchanged()
         return document
 
-    @property
-    def _dropped(self) -> np.ndarray:
-        return np.setdiff1d(np.arange(len(self.drafts.positives)), self.drawing.kept)
-
-    def _manifest(self, drafted: pl.DataFrame) -> pl.DataFrame:
-        """A positive goes by its id in the input, and a negative by its interval. Dropped positives come last."""
-        members = pl.concat([self.members, pl.DataFrame({"owner": self._dropped})], how="diagonal_relaxed")
-        owners, is_positive = self.drafts.positives.rows[members["owner"]], members.select(IS_POSITIVE).to_series()
-        windows = self.drafts.genome.intervals(
-            *(members[name].fill_null(0).to_numpy() for name in ("address", "length"))
-        )
-        intervals = windows.select(pl.format("{}:{}-{}", "chrom", "start", "end")).to_series()
-        ids = owners["item_id"].zip_with(is_positive, intervals)
-        dropped = pl.DataFrame(
-            {"new_split": "dropped", "reason": [UNMATCHED] * len(self._dropped)},
-            {"new_split": pl.String, "reason": pl.String},
-        )
-        rows = pl.concat([drafted, dropped.head(len(self._dropped))], how="diagonal").with_columns(
-            item_id=ids,
-            orig_split=pl.when(is_positive & self.drafts.workspace.task.has_split).then(
-                owners.select(SPLIT_NAME).to_series()
-            ),
-            reason=pl.when(~is_positive & (pl.col("reason") == "kept")).then(pl.lit("assigned")).otherwise("reason"),
-            linked_item=pl.lit(ids).gather(pl.col("linked_item").cast(pl.Int64)),
-            row=pl.when(is_positive).then(owners["row"]),
-            drawn_for=pl.when(~is_positive).then(owners["item_id"]),
-            matched=members["matched"].fill_null(pl.Series(~np.isin(members["owner"], self.drawing.unmatched))),
-        )
-        return rows.with_columns(
-            spreadsheet_column(pl.col(name)).alias(name) for name in ("item_id", "linked_item", "drawn_for")
-        )
-
     def _count_dropped(self, counts: dict[str, Any]) -> None:
         positives = self.drafts.positives
-        for split, count in positives.rows[self._dropped]["split"].value_counts().iter_rows():
+        for split, count in positives.rows[self.drawing.dropped]["split"].value_counts().iter_rows():
             name = SPLITS[split] if SPLITS[split] in counts["before"] else "unsplit"
             counts["before"][name] += count
             counts["labels_before"][name][positives.labels[1]] += count
             counts["after"]["dropped"] += count
-            counts["reasons"][UNMATCHED] = len(self._dropped)
+            counts["reasons"][UNMATCHED] = len(self.drawing.dropped)
 
     def _description(self) -> dict[str, Any]:
         request, drawing, positives = self.request, self.drawing, self.drafts.positives
@@ -127,22 +97,23 @@ class Amendment:
     def _notes(self) -> list[str]:
         notes, genome, task = [], self.drafts.genome, self.drafts.workspace.task
         if "repeats" in self.request.match and "repeats" not in self.drawing.matched_in:
-            cause = (
-                "the positives are in one case and mostly not in the genome"
-                if genome.is_masked
-                else "the genome is not soft-masked"
-            )
+            unknown = "the positives are in one case and mostly not in the genome"
+            cause = unknown if genome.is_masked else "the genome is not soft-masked"
             notes.append(f"Repeat content is not matched, since {cause}.")
         if task.has_split and self.drafts.positives.rows["split"].n_unique() == 1:
             notes.append("All positives came in one split, so a new split is made.")
+        if self.narrowed_gap is not None:
+            notes.append(
+                f"The items lie so densely that a locus ends at a gap of {self.narrowed_gap:,} bases, and not of "
+                f"{LOCUS_GAP:,}. --group-by locus keeps the wider gap."
+            )
         return notes
 
     def _warnings(self) -> list[str]:
         drawing, total, warnings = self.drawing, len(self.drafts.positives), []
         if count := len(drawing.unmatched):
-            fate = (
-                "were dropped" if self.request.drop_unmatched else "got the nearest window; --drop-unmatched drops them"
-            )
+            nearest = "got the nearest window; --drop-unmatched drops them"
+            fate = "were dropped" if self.request.drop_unmatched else nearest
             warnings.append(
                 f"The genome has no match for {count:,} of the {counted(total, 'positive')} "
                 f"({percent(count / total)}). These {fate}."

@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,8 @@ from seqleak.audit.files import files_read
 from seqleak.audit.run import References, open_workspace
 from seqleak.cleaning import run as cleaning
 from seqleak.cleaning.folder import MANIFEST, RECORD, check_folder
-from seqleak.cleaning.layout import Layout
 from seqleak.cleaning.origin import Origin
-from seqleak.cleaning.plan import REFERENCE, Plan
+from seqleak.cleaning.plan import Plan
 from seqleak.core.errors import InputError
 from seqleak.core.settings import Settings
 from seqleak.dna.hashing import combine, mix
@@ -22,15 +20,14 @@ from seqleak.engine.steps import Progress
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.inputs.names import listed
-from seqleak.items.table import items
 from seqleak.repair.drafts import Drafts
 from seqleak.repair.drawing import check_memory, draw_negatives
 from seqleak.repair.genome import StoredGenome
 from seqleak.repair.options import Request
+from seqleak.repair.places import allowed_regions, open_regions
 from seqleak.repair.positives import Positives
 from seqleak.repair.record import Amendment
-
-_KEPT_FORMATS = ("csv", "tsv", "parquet", "jsonl")
+from seqleak.repair.splitting import keeping_the_split, with_format, with_loci_apart
 
 
 def negatives(task: Any, out_dir: str | Path, **options: Any) -> dict[str, Any]:
@@ -59,24 +56,27 @@ def run(
 ) -> dict[str, Any]:
     start = time.perf_counter()
     _check_input(task, settings)
+    included, excluded = open_regions(request.include), open_regions(request.exclude)
     with open_workspace(task, settings, references, progress) as workspace:
         genomes = resolve_genomes(settings.genome, settings.genome_registry)
-        regions = [
-            Path(given).expanduser() for given in (*request.include, *request.exclude) if isinstance(given, str | Path)
-        ]
-        read = (*files_read(task, settings, workspace.references.values()), *regions)
+        others = [*genomes, *(path for regions in included + excluded for path in regions.paths)]
+        read = (*files_read(task, settings, workspace.references.values()), *others)
         check_folder(Path(os.path.abspath(os.path.expanduser(out_dir))), [MANIFEST, RECORD], read)
         positives = Positives.of(workspace, request.positive)
         check_memory(len(positives) * request.ratio, settings)
         keeps_split = positives.rows["split"].n_unique() > 1 and not request.new_split
-        splitting = replace(_keeping(plan) if keeps_split else plan, out_format=_format(task, plan))
+        splitting = with_format(keeping_the_split(plan) if keeps_split else plan, task)
+
         workspace.step.show("reading the genome")
         drafts = Drafts(workspace, positives, StoredGenome.copy(workspace.engine, genomes))
-        has_old = items(workspace).count(known=True) > len(positives)
-        drawing = draw_negatives(drafts, request, plan, keeps_split, plan.reaudit and not has_old)
+        allowed = allowed_regions(drafts.genome, included, excluded)
+        drawing = draw_negatives(drafts, allowed, request, plan, keeps_split)
         members = _shuffled(drafts.members(drawing.kept, drawing.negatives), keeps_split, settings.seed)
-        amendment = Amendment(drafts, request, drawing, members, [*genomes, *filter(Path.is_file, regions)])
-        draft, origin = drafts.task(members, keeps_split), Origin(read, amendment, start)
+
+        draft = drafts.task(members, keeps_split)
+        splitting = with_loci_apart(splitting, draft)
+        narrowed = splitting.locus_gap if splitting.locus_gap != plan.locus_gap else None
+        origin = Origin(read, Amendment(drafts, request, drawing, members, others, narrowed), start)
         return cleaning.run(draft, out_dir, splitting, settings, workspace.references, progress, origin)
 
 
@@ -90,23 +90,6 @@ def _check_input(task: Task, settings: Settings) -> None:
             f"A negative is one window, and these items have several sequences ({listed(task.elements)}). "
             "Name one with --seq-col."
         )
-
-
-def _keeping(plan: Plan) -> Plan:
-    """No link costs a positive its place, and the negatives have been drawn to have none across splits."""
-    if plan.drop_bridges:
-        raise InputError("The positives keep their split, so there is nothing to cut. --fractions makes a new one.")
-    group_by = "cluster" if plan.group_by == "auto" else plan.group_by
-    links = tuple(word for word in plan.links if word == REFERENCE)
-    return replace(plan, mode="filter", fractions=None, links=links, group_by=group_by)
-
-
-def _format(task: Task, plan: Plan) -> str:
-    """What split would write, if that has columns for sequences and coordinates, or else CSV."""
-    if plan.out_format != "auto":
-        return plan.out_format
-    own = Layout(task, "auto").format
-    return own if own in _KEPT_FORMATS else "csv"
 
 
 def _shuffled(members: pl.DataFrame, by_split: bool, seed: int) -> pl.DataFrame:

@@ -62,17 +62,12 @@ class Sampler:
         number = np.bincount(self._strata.numbers[lacking]).argmax()
         shape, free = self._strata.shapes[number], self._strata.free[number]
         site = f" with {shape.site}" if shape.site else ""
-        ways = [
-            "a larger genome",
-            "fewer positives",
-            "a lower --ratio",
-            "wider regions",
-            *["--match without site"] * bool(site),
-        ]
+        ways = ", or --match without site" * bool(site)
         return InputError(
             f"{self._genome.title} has too few candidates: no window is left for {len(lacking):,} of the {wanted:,} "
             f"negatives. Most of those need up to {shape.length:,} bases{site}, apart from each other and no copy of a "
-            f"positive, within the {free.size:,} bases that are open to them. Try {', '.join(ways[:-1])} or {ways[-1]}."
+            f"positive, within the {free.size:,} bases that are open to them. "
+            f"Try fewer positives, a lower --ratio, a larger genome or wider regions{ways}."
         )
 
     def _scan(self, owners: np.ndarray) -> None:

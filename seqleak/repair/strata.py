@@ -1,19 +1,11 @@
-"""What a negative must have exactly: a length, the site, and a place among the allowed regions."""
+"""What a negative must have exactly: a length, the site, and a place in its positive's territory."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from seqleak.cleaning.plan import Plan
-from seqleak.core.errors import InputError
-from seqleak.core.settings import DEV, TEST, TRAIN
-from seqleak.inputs import load_task
-from seqleak.inputs.names import listed
-from seqleak.repair.genome import StoredGenome
-from seqleak.repair.options import Request
 from seqleak.repair.positives import Positives
 from seqleak.repair.profiles import AMBIGUOUS
 from seqleak.repair.regions import Regions
@@ -79,41 +71,3 @@ def _anchors(positives: Positives) -> np.ndarray | None:
     if "anchor" not in positives.rows:
         return None
     return positives.rows["anchor"].cast(pl.Int64).fill_null(0).to_numpy().clip(0, positives.lengths)
-
-
-def allowed_regions(genome: StoredGenome, request: Request) -> Regions:
-    allowed = genome.chromosomes
-    if request.include:
-        allowed &= _read_regions(genome, request.include, "--include")
-    return allowed - _read_regions(genome, request.exclude, "--exclude") if request.exclude else allowed
-
-
-def _read_regions(genome: StoredGenome, inputs: Sequence[Any], flag: str) -> Regions:
-    """Lists of regions often name contigs that a genome lacks, so only a file that names no other is refused."""
-    edges = []
-    for given in inputs:
-        task = load_task(given, unsplit=True, seq_col="none", label_col="none", split_col="none")
-        intervals = pl.concat(batch.select("chrom", "start", "end") for batch in task.batches())
-        if (genome.numbers(intervals["chrom"]) < 0).all():
-            raise InputError(
-                f"{flag} {task.sources[0].table.name} names {listed(intervals['chrom'].unique().sort(), 5)}, and none "
-                f"of that is in {genome.title}, whose records are {listed(genome.names, 5)}."
-            )
-        edges.append(genome.addresses(intervals))
-    return Regions.covering(*np.concatenate(edges, axis=1))
-
-
-def territories(
-    genome: StoredGenome, free: Regions, positives: Positives, plan: Plan, keeps_split: bool
-) -> tuple[list[Regions], np.ndarray]:
-    """Regions, and those of each positive. Where chromosomes decide the split, a negative lies in its positive's."""
-    if positives.has_coords and (keeps_split or plan.test_chroms):
-        records, split_of = genome.numbers(positives.rows["chrom"]), np.full(len(genome.names), TRAIN)
-        for split, names in ((DEV, plan.dev_chroms), (TEST, plan.test_chroms)):
-            named = genome.numbers(pl.Series(names, dtype=pl.String))
-            split_of[named[named >= 0]] = split
-        splits = positives.rows["split"].to_numpy() if keeps_split else split_of[records]
-        split_of[records] = splits
-        if (split_of[records] == splits).all():
-            return [free[split_of[genome.records_at(free.starts)] == split] for split in (TRAIN, DEV, TEST)], splits
-    return [free], np.zeros(len(positives), int)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -57,16 +56,12 @@ def windows_in(genome: Store, first: int, scans: Sequence[Scan]) -> list[Windows
     """For each scan, its windows that start in one block."""
     raw = read_block(genome, first, first + BLOCK + max(scan.shape.length for scan in scans))
     site = next((scan.shape.site for scan in scans if scan.shape.site), None)
-    origins = cache(lambda reverse: first + site.origins_in(raw, reverse) if site else None)
+    origins = [first + site.origins_in(raw, reverse) for reverse in (False, True)] if site else []
     placed = []
     for scan in scans:
         starts = _spread(scan, first)
         reverse = (uniform(starts, scan.salt + 2) < 0.5) & scan.shape.both_strands
-        placed.append(
-            _on_site(scan, first, starts, reverse, origins(False), origins(True))
-            if scan.shape.site
-            else (starts, reverse)
-        )
+        placed.append(_on_site(scan, first, starts, reverse, origins) if scan.shape.site else (starts, reverse))
     counts = [len(starts) for starts, _ in placed]
     starts, reverse = map(np.concatenate, zip(*placed, strict=True))
     measured = profiles(raw, starts - first, np.repeat([scan.shape.length for scan in scans], counts), reverse)
@@ -82,16 +77,13 @@ def _spread(scan: Scan, first: int) -> np.ndarray:
     low, high = np.maximum(scan.free.starts, first), np.minimum(scan.free.ends, first + BLOCK)
     choices = np.maximum(np.minimum(high, scan.free.ends - scan.shape.length + 1) - low, 0)
     counts = np.minimum(((high - low) / scan.stride + uniform(low, scan.salt)).astype(np.int64), choices)
-    low, choices, turn, counts = (
-        *(np.repeat(x, counts) for x in (low, choices)),
-        ranks_within(counts),
-        np.repeat(counts, counts),
-    )
+    region, turn = np.repeat(np.arange(len(counts)), counts), ranks_within(counts)
+    low, choices, counts = low[region], choices[region], counts[region]
     return low + ((turn + uniform(low + turn, scan.salt + 1)) * choices / counts).astype(np.int64)
 
 
 def _on_site(
-    scan: Scan, first: int, starts: np.ndarray, reverse: np.ndarray, *origins: np.ndarray
+    scan: Scan, first: int, starts: np.ndarray, reverse: np.ndarray, origins: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each window moves on to the next place where its strand has the site."""
     shape, moved = scan.shape, []

@@ -215,6 +215,15 @@ def test_no_negative_has_a_copy_in_another_split(make, tmp_path):
     assert not train & test
 
 
+def test_dense_negatives_do_not_chain_the_task_into_one_locus(make, records):
+    record, rows = make(peaks(records, 200).drop("sequence"), group_by=None)
+    assert record["settings"]["group_by"] == "locus"
+    assert f"a gap of {record['settings']['locus_gap']:,} bases" in record["notes"][-1]
+    assert 30 <= Counter(rows["split"])["test"] <= 50
+    for first, second in pairwise(sorted(rows.select("chrom", "start", "end", "split").rows())):
+        assert first[0] != second[0] or first[3] == second[3] or second[1] - first[2] >= record["settings"]["locus_gap"]
+
+
 def test_only_the_seed_changes_the_task(make, records):
     given = peaks(records, 250).drop("sequence")
     first = make(given)[1]
