@@ -13,7 +13,7 @@ from helpers import kmers, mutate, other_strand, random_dna, run_cli
 import seqleak
 from seqleak.stats.scores import auroc
 
-QUICK = {"reaudit": False, "homology": "off", "threads": 1, "group_by": "cluster"}
+QUICK = {"reaudit": False, "homology": "off", "links": "exact", "threads": 1, "group_by": "cluster"}
 SIZE = 150_000
 
 

@@ -11,8 +11,8 @@ differ from genomic windows even when nothing was generated. Beyond 375,000 sequ
 Why it matters: When one class was shuffled, sampled from a model or edited and the other was cut from a genome, a model
 can score by telling real DNA from artificial DNA. A model that was pretrained on that genome may simply remember it.
 
-What to do: Cut the negatives from the same genome as the positives, matched in length and GC content. If the classes
-differ in origin by design, report this rule's score beside the models'.
+What to do: Cut the negatives from the same genome as the positives, with `seqleak negatives`. If the classes differ
+in origin by design, report this rule's score beside the models'.
 """
 
 from dataclasses import replace

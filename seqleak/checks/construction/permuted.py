@@ -12,7 +12,7 @@ have the same base counts throughout; it warns at 0.25 and fails at 0.5.
 Why it matters: A rearranged sequence is not natural DNA. A model can win by telling natural from made-up text, which
 is no use on real candidates.
 
-What to do: Draw the negatives from the genome, matched to the positives in length and GC content.
+What to do: Replace the negatives by matching windows of the genome, with `seqleak negatives`.
 """
 
 import re

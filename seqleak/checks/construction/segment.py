@@ -9,7 +9,8 @@ The status follows the twins' labels as in `construction.shuffle`, including its
 Why it matters: negatives made by replacing parts of a positive keep the other parts. A model that recognises them from
 training knows that the label is the opposite.
 
-What to do: keep twins in one split with `seqleak clean --mode resplit`. Better, draw the negatives from the genome.
+What to do: keep twins in one split with `seqleak clean --mode resplit`. Better, draw the negatives from the genome
+with `seqleak negatives`.
 """
 
 from seqleak.checks._twins import twin_finding

@@ -12,7 +12,8 @@ not count towards the status, and before rule set v3.0 they warn at most. The ch
 Why it matters: if each negative is a shuffled positive and the two land in different splits, counting dinucleotides
 finds the twin, and the answer is the opposite of its label.
 
-What to do: keep twins in one split with `seqleak clean --mode resplit`. Better, draw the negatives from the genome.
+What to do: keep twins in one split with `seqleak clean --mode resplit`. Better, draw the negatives from the genome
+with `seqleak negatives`.
 """
 
 from seqleak.checks._twins import twin_finding

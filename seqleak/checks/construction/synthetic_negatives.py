@@ -7,8 +7,8 @@ counts only when its pairs disagree beyond chance: at least 10 pairs (`min_pairs
 Why it matters: shuffled or patched sequences do not look like genomic DNA. A model can tell real from made without
 knowing anything about the function that the task is named for, however the data is split.
 
-What to do: no split cures this. Replace the negatives by genomic sequences that match the positives in length and GC
-content, or say that the task measures real against synthetic.
+What to do: Replace the negatives by matching windows of the genome with `seqleak negatives`, or say that the task
+measures real against synthetic.
 """
 
 from dataclasses import replace

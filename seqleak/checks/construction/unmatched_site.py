@@ -7,7 +7,7 @@ the share of the other test items that lack it. With more than two classes the c
 Why it matters: If every positive has GT or a central A and the negatives were drawn without that condition, most
 negatives can be rejected at a glance. In real use only the candidates that have the site need a prediction.
 
-What to do: Draw the negatives from places that carry the same site.
+What to do: Draw the negatives from places that carry the same site. `seqleak negatives` finds the site and does that.
 """
 
 from seqleak.checks._shares import percent

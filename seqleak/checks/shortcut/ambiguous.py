@@ -9,8 +9,8 @@ From rule set v3.0, a rule that holds only within test counts too; it is cross-v
 Why it matters: These letters come from padding, masking and assembly gaps. When one class has more of them, a model
 learns how the data was prepared.
 
-What to do: Prepare all classes in the same way: drop the items with N from each, and cut to one length instead of
-padding.
+What to do: Prepare all classes in the same way, and cut to one length instead of padding. `seqleak clean --balance
+ambiguous` drops items until the classes match, and `seqleak negatives` draws negatives that match in N.
 """
 
 from seqleak.checks._rules import feature_finding

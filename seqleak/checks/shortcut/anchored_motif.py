@@ -7,8 +7,8 @@ table's AUROC gives a warning at most.
 
 Why it matters: A start codon, a tail or a primer on the items of one class lets a model answer from a few bases.
 
-What to do: Cut all classes by the same rule, so that their ends look alike, or choose negatives that carry the same
-site.
+What to do: Cut all classes by the same rule, so that their ends look alike. If nearly all positives carry one site,
+`seqleak negatives` draws negatives that carry it too.
 """
 
 from seqleak.checks._rules import Method, rule_finding

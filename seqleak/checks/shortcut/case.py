@@ -9,7 +9,8 @@ From rule set v3.0, a rule that holds only within test counts too; it is cross-v
 Why it matters: Genome files mark repeats in lower case. A tokenizer that keeps case hands that annotation to the
 model, along with which class was cut from which file.
 
-What to do: Publish every sequence in upper case.
+What to do: Publish every sequence in upper case, as `seqleak negatives` does. If the case must stay, `seqleak clean
+--balance case` drops items until the classes match in it.
 """
 
 from seqleak.checks._rules import feature_finding

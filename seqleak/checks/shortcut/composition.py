@@ -9,8 +9,8 @@ From rule set v3.0, a rule that holds only within test counts too; it is cross-v
 
 Why it matters: A model that scores near this rule may have learnt nothing beyond counting letters.
 
-What to do: Report the rule's score as a baseline. If composition is not what the task is about, match the negatives
-to the positives in GC and CpG content.
+What to do: Report the rule's score as a baseline. If composition is not what the task is about, draw matching
+negatives from the genome with `seqleak negatives`, or drop items with `seqleak clean --balance composition`.
 """
 
 from seqleak.checks._rules import feature_finding

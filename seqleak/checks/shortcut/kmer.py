@@ -6,7 +6,8 @@ it likeliest. The statistic is the test MCC. Word frequencies may be real biolog
 Why it matters: The rule ignores where any word lies. A model that scores near it has not shown that it reads motifs
 or their arrangement.
 
-What to do: Report the rule's score as a baseline, or choose negatives whose k-mer content matches the positives.
+What to do: Report the rule's score as a baseline. `seqleak negatives` draws negatives with the positives'
+dinucleotides, which leaves this rule only what longer words add.
 """
 
 from seqleak.checks._rules import Method, rule_finding

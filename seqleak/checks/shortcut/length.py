@@ -7,7 +7,8 @@ From rule set v3.0, a rule that holds only within test counts too; it is cross-v
 
 Why it matters: A model can tell the classes apart by where the sequence ends, without reading a base.
 
-What to do: Cut all items to one length, or draw the negatives with the same lengths as the positives.
+What to do: Cut all items to one length, draw negatives of the positives' lengths with `seqleak negatives`, or drop
+items with `seqleak clean --balance length`.
 """
 
 from seqleak.checks._rules import feature_finding

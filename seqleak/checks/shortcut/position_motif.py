@@ -7,8 +7,8 @@ the table's AUROC can fail the task only if construction.unmatched_site fails to
 Why it matters: When a handful of bases nearly solves the task, the scores of large models say little about what else
 they have learnt.
 
-What to do: Choose negatives that carry the same bases at these positions, or report the table's score as a baseline.
-Give --published-best to see how close it comes to the best model.
+What to do: `seqleak negatives` draws negatives that carry the bases which nearly all positives share. For a looser
+consensus, report the table's score as a baseline. Give --published-best to see how close it comes to the best model.
 """
 
 from seqleak.checks._rules import Method, rule_finding

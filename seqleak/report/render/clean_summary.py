@@ -35,7 +35,7 @@ def print_result(record: Record, out_dir: Path, more: Sequence[str] = ()) -> Non
         report = json.loads(Path(audited["path"]).read_bytes())
         blocks += _findings(report, "fold0 against the other folds" if record["settings"]["k_folds"] else "the result")
         names += ["audit_after.json", "audit_after.md"]
-    click.echo("\n\n".join([*blocks, wrapped(f"Wrote to {out_dir}: {listed(names)}")]))
+    click.echo("\n\n".join([*filter(None, blocks), wrapped(f"Wrote to {out_dir}: {listed(names)}")]))
 
 
 def _outcome(counts: Record) -> str:
@@ -64,6 +64,8 @@ def _sizes(counts: Record) -> str:
 def _causes(record: Record) -> list[str]:
     counts = record["counts"]
     lines = [f"{counted(counts['n_groups'], 'group')}; the largest has {counted(counts['largest_group'], 'item')}."]
+    if not record["relations"] and set(record["settings"]["links"]) <= {"reference"}:
+        lines = []  # no link was looked for
     if record["relations"]:
         lines.append(f"Links: {_by_kind(record['relations'])}.")
     if dropped := {reason: count for reason, count in counts["reasons"].items() if reason not in _PLACED}:
