@@ -1,6 +1,6 @@
 """Measure the corpus scan on a real genome: its recall and precision beside minimap2, or its speed.
 
-    python benchmarks/corpus.py recall GENOME.fa.gz [--items 2000]
+    python benchmarks/corpus.py recall GENOME.fa.gz [--lengths 100 300 2000]
     python benchmarks/corpus.py speed GENOME.fa.gz [--items 20000] [--copies 10]
 
 recall: the corpus is the first half of the genome's first record. Half of the items are windows of it, on either
@@ -24,7 +24,9 @@ from cost import apart, measure
 from xopen import xopen
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
-PRESETS = {100: "sr", 300: "sr", 2000: "map-hifi"}
+PRESETS = {100: "sr", 300: "sr", 2000: "map-hifi"}  # minimap2's, by the length of the items
+WORD_SIZES = {100: 20, 300: 28, 2000: 32}  # BLASTN's; any alignment that meets the levels has so many matches in a row
+ITEMS = {100: 2000, 300: 2000, 2000: 1000}
 
 
 def first_record(genome: Path) -> str:
@@ -56,18 +58,19 @@ def aligned(command: list, columns: dict[str, int]) -> pl.DataFrame:
     return alike.select("item", middle=(pl.col("one") + pl.col("other")) // 2).sort("middle")
 
 
-def recall(genome: Path, folder: Path, count: int, lengths: list[int]) -> None:
-    bases, rng = first_record(genome), random.Random(0)
+def recall(genome: Path, folder: Path, lengths: list[int]) -> None:
+    bases = first_record(genome)
     inside, outside = bases[: len(bases) // 2], bases[len(bases) // 2 :]
     corpus, task, report = folder / "corpus.fa", folder / "test.fa", folder / "report.json"
     corpus.write_text(f">corpus\n{inside}\n")
     subprocess.run(["makeblastdb", "-dbtype", "nucl", "-in", corpus], capture_output=True, check=True)
     for length in lengths:
+        rng, count = random.Random(0), ITEMS[length]
         items = [edited(rng, window) for window in windows(rng, inside, count // 2, length)]
         items += windows(rng, outside, count // 2, length)
         task.write_text("".join(f">{number}\n{item}\n" for number, item in enumerate(items)))
         fields = "6 qseqid qlen qstart qend sstart send nident length"
-        blastn = ["blastn", "-query", task, "-db", corpus, "-dust", "no", "-word_size", 20 if length < 1000 else 28]
+        blastn = ["blastn", "-query", task, "-db", corpus, "-dust", "no", "-word_size", WORD_SIZES[length]]
         blastn += ["-perc_identity", 96, "-qcov_hsp_perc", 85, "-outfmt", fields]
         names = ("item", "length", "start", "end", "one", "other", "matches", "columns")
         judged = aligned(blastn, dict(zip(names, range(8), strict=True)))
@@ -110,15 +113,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["recall", "speed"])
     parser.add_argument("genome", type=Path)
-    parser.add_argument("--items", type=int)
+    parser.add_argument("--items", type=int, default=20_000)
     parser.add_argument("--lengths", type=int, nargs="+", choices=PRESETS, default=list(PRESETS))
     parser.add_argument("--copies", type=int, default=10)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.what == "recall":
-            recall(options.genome, Path(folder), options.items or 2000, options.lengths)
+            recall(options.genome, Path(folder), options.lengths)
         else:
-            speed(options.genome, Path(folder), options.items or 20_000, options.copies)
+            speed(options.genome, Path(folder), options.items, options.copies)
 
 
 if __name__ == "__main__":
