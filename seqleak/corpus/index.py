@@ -9,10 +9,10 @@ import polars as pl
 from seqleak.corpus.alignment import FLANK, Pairs, align
 from seqleak.corpus.likeness import Likeness
 from seqleak.corpus.packing import other_strand, pack
-from seqleak.corpus.probes import BATCH_BASES, KmerCounts, choose_probes, needed_votes, probe_lengths
+from seqleak.corpus.probes import Probes, choose_probes, needed_votes
 from seqleak.corpus.screen import may_align, with_margins
 from seqleak.corpus.words import WordFinder, expand
-from seqleak.dna.sequences import Sequences, batch_bounds, decode, gather, offsets_of
+from seqleak.dna.sequences import Sequences, batch_bounds, gather, offsets_of
 
 HITS_AT_ONCE = 1 << 19
 ALIGNED_AT_ONCE = 1 << 20  # bases
@@ -25,14 +25,9 @@ PLACES = pl.Schema(
     }
 )
 _BIAS = 1 << 28  # keeps a diagonal positive
-
-
-def _upper_case(other: str) -> bytes:
-    letters = (chr(byte).upper().replace("U", "T") if byte < 128 else other for byte in range(256))
-    return "".join(letter if letter in "ACGT" else other for letter in letters).encode()
-
-
-_OURS, _THEIRS = _upper_case("?"), _upper_case("N")  # so that N matches nothing
+# From a task's codes and from a corpus's text to capitals. Other letters differ between the two, so N matches nothing.
+_OURS = np.frombuffer(b"ACGT".ljust(32, b"?") * 8, np.uint8)
+_THEIRS = bytes(dict(zip(b"ACGTUacgtu", b"ACGTT" * 2, strict=True)).get(byte, ord("N")) for byte in range(256))
 
 
 @dataclass(frozen=True)
@@ -43,6 +38,17 @@ class _ProbeSet:
     bounds: np.ndarray  # of each word's probes
     strands: np.ndarray  # the strand that has the word
     offsets: np.ndarray  # of the word on that strand
+
+    @classmethod
+    def of(cls, probes: Probes, length: int, sequence_lengths: np.ndarray) -> "_ProbeSet":
+        turned = other_strand(probes.word, length) < probes.word
+        words = np.where(turned, other_strand(probes.word, length), probes.word)
+        order = np.argsort(words, kind="stable")
+        strands = (2 * probes.sequence + turned)[order].astype(np.int32)
+        offsets = np.where(turned, sequence_lengths[probes.sequence] - length - probes.offset, probes.offset)
+        offsets = offsets[order].astype(np.int32)
+        words, sizes = np.unique(words, return_counts=True)
+        return cls(WordFinder.of(words, length), offsets_of(sizes), strands, offsets)
 
 
 @dataclass(frozen=True)
@@ -57,16 +63,12 @@ class Index:
 
     @classmethod
     def of(cls, sequences: Sequences, likeness: Likeness) -> "Index":
-        counts, lengths = KmerCounts(sequences), probe_lengths(sequences.lengths, likeness)
+        letters = np.concatenate([_OURS[side.raw] for side in (sequences, sequences.reverse_complement())])
         votes, probe_sets = np.ones(len(sequences), np.int8), []
-        for length in np.unique(lengths[lengths > 0]).tolist():
-            members = np.flatnonzero(lengths == length)
-            probes = _probe_set(sequences, members, length, counts, likeness)
-            chosen = np.bincount(probes.strands >> 1, minlength=len(sequences))[members]
+        for length, probes in choose_probes(sequences, likeness).items():
+            members, chosen = np.unique(probes.sequence, return_counts=True)
             votes[members] = needed_votes(sequences.lengths[members], chosen, length, likeness)
-            probe_sets.append(probes)
-        text = "".join(decode(side.raw) for side in (sequences, sequences.reverse_complement()))
-        letters = np.frombuffer(text.encode().translate(_OURS), np.uint8)
+            probe_sets.append(_ProbeSet.of(probes, length, sequences.lengths))
         addresses = np.stack([sequences.starts, len(letters) - sequences.offsets[1:]], axis=1).ravel()
         return cls(likeness, letters, with_margins(pack(letters)), addresses, sequences.lengths, votes, probe_sets)
 
@@ -144,20 +146,3 @@ class Index:
         extent = np.where(reverse, [lengths - end, lengths - start], [start, end])
         place = lows - bounds[records] + [found.window_start, found.window_end]
         return pl.DataFrame([strands >> 1, records, *extent, *place, found.identity, reverse], PLACES, orient="col")
-
-
-def _probe_set(
-    sequences: Sequences, members: np.ndarray, length: int, counts: KmerCounts, likeness: Likeness
-) -> _ProbeSet:
-    parts = []
-    for some in batch_bounds(sequences.lengths[members], BATCH_BASES):
-        chosen = choose_probes(sequences.take(members[some]), length, counts, likeness)
-        parts.append(chosen._replace(sequence=members[some][chosen.sequence]))
-    numbers, offsets, words = map(np.concatenate, zip(*parts, strict=True))
-    turned = other_strand(words, length) < words
-    words = np.where(turned, other_strand(words, length), words)
-    offsets = np.where(turned, sequences.lengths[numbers] - length - offsets, offsets)
-    order = np.argsort(words, kind="stable")
-    distinct, sizes = np.unique(words, return_counts=True)
-    strands = (2 * numbers + turned)[order].astype(np.int32)
-    return _ProbeSet(WordFinder.of(distinct, length), offsets_of(sizes), strands, offsets[order].astype(np.int32))

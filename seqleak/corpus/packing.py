@@ -32,10 +32,21 @@ def strided_kmers(packed: np.ndarray, stride: int) -> np.ndarray:
     return np.ndarray((len(packed) - _MARGIN - 1) // step + 1, "<u4", packed, strides=(step,))
 
 
+def every_kmer(packed: np.ndarray, bases: int) -> np.ndarray:
+    """The k-mer at each position. The last few run into the margin."""
+    words, kmers = _unaligned(packed).copy(), np.empty((len(packed) - _MARGIN, 4), np.uint32)
+    for within in range(4):
+        kmers[:, within] = words >> 2 * within
+    return kmers.ravel()[:bases]
+
+
+def _unaligned(packed: np.ndarray) -> np.ndarray:
+    return np.ndarray(len(packed) - _MARGIN, "<u8", packed, strides=(1,))
+
+
 def words_at(packed: np.ndarray, positions: np.ndarray, length: int) -> np.ndarray:
     """Words of up to 29 bases."""
-    unaligned = np.ndarray(len(packed) - _MARGIN, "<u8", packed, strides=(1,))
-    return (unaligned[positions >> 2] >> ((positions & 3) * 2).astype(np.uint64)) & np.uint64(4**length - 1)
+    return (_unaligned(packed)[positions >> 2] >> ((positions & 3) * 2).astype(np.uint64)) & np.uint64(4**length - 1)
 
 
 def other_strand(words: np.ndarray, length: int = K) -> np.ndarray:

@@ -134,7 +134,7 @@ def scan(
         job.resume()
     waiting = [job for job in jobs if not job.result.exists()]
     _showing_progress(partial(_run_all, engine, searcher, waiting, bool(settings.scheduler)), jobs, show)
-    parts = [part for some in engine.executor.map(_Job.parts, jobs) for part in some]
+    parts = [part for some in engine.executor.distribute(_Job.parts, jobs) for part in some]
     return engine.compact(Table.of(parts)), tuple(job.checkpoint for job in jobs if job.checkpoint)
 
 

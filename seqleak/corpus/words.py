@@ -30,7 +30,7 @@ class WordFinder:
     @classmethod
     def of(cls, given: np.ndarray, length: int) -> "WordFinder":
         words = np.stack([given, other_strand(given, length)], axis=1).ravel()
-        entries = np.concatenate([_entries(words, place) for place in range(length - K + 1)])
+        entries = _entries(words, length - K + 1)
         entries.sort()
         bits = max((len(entries) // _ENTRIES_PER_BUCKET).bit_length(), _LEAST_BUCKET_BITS)
         bloom, bounds = np.zeros(1 << bits, np.uint32), np.zeros((1 << bits) + 1, np.uint32)
@@ -86,11 +86,17 @@ def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return ranges, np.arange(len(ranges)) + (stops - np.cumsum(counts)).take(ranges)
 
 
-def _entries(words: np.ndarray, place: int) -> np.ndarray:
-    kmers = (words >> 2 * place).astype(np.uint32)
-    numbers = np.flatnonzero(kmers <= other_strand(kmers))
-    hashes = kmer_hashes(kmers[numbers]).astype(np.uint64)
-    return (hashes << 32) | ((numbers << _PLACE_BITS) | place).astype(np.uint64)
+def _entries(words: np.ndarray, places: int) -> np.ndarray:
+    """Only about half of the array is written to, and the rest never takes memory."""
+    entries, filled = np.empty(len(words) * places, np.uint64), 0
+    for some in _runs(len(words)):
+        for place in range(places):
+            kmers = (words[some] >> 2 * place).astype(np.uint32)
+            kept = np.flatnonzero(kmers <= other_strand(kmers))
+            where = ((some.start + kept) << _PLACE_BITS) | place
+            entries[filled : filled + len(kept)] = (kmer_hashes(kmers[kept]).astype(np.uint64) << 32) | where.view("u8")
+            filled += len(kept)
+    return entries[:filled]
 
 
 def _two_bits(hashes: np.ndarray) -> np.ndarray:

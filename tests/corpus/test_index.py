@@ -59,6 +59,7 @@ def test_packing_ignores_case_and_reads_u_as_t(rng, monkeypatch):
     packed = packing.pack(letters_of(text[:100] + text[100:].lower().replace("t", "u")))
     words = packing.words_at(packed, np.arange(175), 29)
     assert words.tolist() == [word_of(text[start : start + 29]) for start in range(175)]
+    assert packing.every_kmer(packed, 175).tolist() == [word_of(text[start : start + 16]) for start in range(175)]
     assert packing.other_strand(words, 29).tolist() == [word_of(other_strand(text[i : i + 29])) for i in range(175)]
 
 
