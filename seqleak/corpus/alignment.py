@@ -4,10 +4,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from seqleak.corpus.likeness import MILLION, Likeness
-from seqleak.corpus.screen import LONGEST_SCREENED
 from seqleak.dna.sequences import offsets_of
 
 EDIT_PENALTY = 2  # against 1 for a match; it keeps an alignment from running on into unrelated bases
@@ -79,7 +78,7 @@ def _edit_paths(pairs: Pairs, chosen: np.ndarray, likeness: Likeness) -> Edits:
     counts, edits, filler = [], [], len(_FILLER)
     for start, end, flank, left_out, most in zip(*(column.tolist() for column in columns), strict=True):
         one, other, path = pairs.sequences[start:end], pairs.windows[start:end], []
-        if len(one) <= LONGEST_SCREENED or _middles_alike(one, other, left_out, most):
+        if _middles_alike(one, other, left_out, most):
             other = pairs.flanks[flank - FLANK : flank] + other + pairs.flanks[flank : flank + FLANK]
             path = Levenshtein.editops(_FILLER + one + _FILLER, other, score_hint=_USUAL_EDITS).as_list()[
                 filler:-filler
@@ -95,9 +94,10 @@ def _edit_paths(pairs: Pairs, chosen: np.ndarray, likeness: Likeness) -> Edits:
 
 
 def _middles_alike(one: bytes, other: bytes, spare: int, most_edits: int) -> bool:
-    """Any alignment that is long enough holds the middle. Its gaps count twice, as the window does not follow them."""
-    middle, most = slice(spare, len(one) - spare), 2 * most_edits
-    return Levenshtein.distance(one[middle], other[middle], score_cutoff=most, score_hint=_USUAL_EDITS) <= most
+    """Any alignment that is long enough holds the middle, where all but a few bases must then find a match."""
+    middle, around = one[spare : len(one) - spare], other[max(spare - most_edits, 0) : len(one) - spare + most_edits]
+    matches = len(middle) - most_edits
+    return matches <= 0 or LCSseq.similarity(middle, around, score_cutoff=matches) > 0
 
 
 def _longest_stretches(edits: Edits, offsets: np.ndarray, likeness: Likeness) -> Alignments:
