@@ -33,7 +33,7 @@ class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {title: [] for title in (COMMON, *_SUBJECTS)}
         for option in self.get_params(ctx):
-            if record := option.get_help_record(ctx):
+            if isinstance(option, click.Option) and (record := option.get_help_record(ctx)):
                 flag = option.opts[0]
                 sections[COMMON if flag in self.common else SUBJECT_OF.get(flag, COMMON)].append(record)
         for title, records in sections.items():
