@@ -2,5 +2,6 @@
 
 from seqleak.core import causes
 
+GRADE = "shortcuts"
 CAUSE = causes.SHIFT
 HEADLINE = "the test items differ from the training items"
