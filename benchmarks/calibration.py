@@ -5,6 +5,7 @@
 The tasks are the given ones, honest ones cut from two far-apart regions of the genome's sequence, and such tasks with
 leaks planted at several doses. The truth is the test MCC, or Pearson's r, that a nearest-neighbour model loses when the
 training items that BLASTN finds for a test item are dropped, less what it loses when as many are dropped at random.
+There are two such models, on 6-mers and on 10-mers, and their losses are averaged.
 --keep holds the truths for the next run.
 """
 
@@ -19,16 +20,19 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_matrix
 from scipy.stats import spearmanr
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import matthews_corrcoef
 from sklearn.preprocessing import normalize
 from tasks import as_text, mutated, read_genome, windows
 
 from seqleak import load_task, run_audit
 from seqleak.core.settings import SPLITS
+from seqleak.dna.kmers import Seed
+from seqleak.dna.sequences import LETTER_BITS, Sequences, encode, offsets_of
 
-TEST_ITEMS, TRAIN_ITEMS, RANDOM_DROPS, WORD = 1000, 4000, 10, 10
+TEST_ITEMS, TRAIN_ITEMS, RANDOM_DROPS = 1000, 4000, 10
+WORDS = (6, 10)  # of the two models; the truth is the mean of their losses
 BLASTN = "blastn -task blastn -db fit -query test -evalue 1e-4 -max_target_seqs 100000 -max_hsps 1"
 Labelling = Callable[[np.random.Generator, np.ndarray], np.ndarray]  # from the GC content of the items
 LABELS: dict[str, Labelling] = {
@@ -113,34 +117,45 @@ def hit_by_blastn(fit: pl.Series, test: pl.Series, known: dict[str, list[int]]) 
     return np.bincount([hit for bases in test for hit in known[bases]], minlength=len(fit)) > 0
 
 
-def loss(task: pl.DataFrame, hit: np.ndarray) -> float:
-    """In size, since a partner with the opposite label gives as much away. Similarity is the cosine of shared words."""
-    fit, test = (task.filter((pl.col("split") == "test") == is_test) for is_test in (False, True))
-    sequences = pl.concat([fit, test])["sequence"].str.replace_all("U", "T").str.strip_chars("-")
-    other_strand = sequences.str.reverse().str.replace_many(list("ACGT"), list("TGCA"))
-    counter = CountVectorizer(analyzer="char", ngram_range=(WORD, WORD), binary=True, lowercase=False, dtype=np.float32)
-    words = normalize(counter.fit_transform(sequences + "N" + other_strand))
-    similarity = (words[len(fit) :] @ words[: len(fit)].T).toarray()
+def words_of(sequences: pl.Series, k: int) -> csr_matrix:
+    """Per sequence, which words it has on either strand, scaled to length 1."""
+    read = Sequences(
+        encode("".join(sequences).encode()) & LETTER_BITS, offsets_of(sequences.str.len_bytes().to_numpy())
+    )
+    positions, codes, _ = Seed.solid(k).find(read)
+    counts = csr_matrix((np.ones(len(codes), np.float32), (read.owners(positions), codes)), (len(sequences), 4**k))
+    return normalize(counts.sign())
+
+
+def loss(task: pl.DataFrame, hit: np.ndarray, k: int) -> float:
+    """In size, since a partner with the opposite label gives as much away. Similarity is the cosine of k-mers."""
+    fit, test = sides(task)
+    ours, theirs = (words_of(side["sequence"], k) for side in (test, fit))
+    similarity = ours.toarray() @ theirs.toarray().T if k <= 6 else (ours @ theirs.T).toarray()
     known, truth = fit["label"].to_numpy(), test["label"].to_numpy()
 
     def score(dropped: np.ndarray) -> float:
-        answers = known[~dropped][similarity[:, ~dropped].argmax(axis=1)]
-        return float(
-            np.corrcoef(truth, answers)[0, 1] if truth.dtype.kind == "f" else matthews_corrcoef(truth, answers)
-        )
+        answers = known[(similarity - 2 * dropped.astype(np.float32)).argmax(axis=1)]
+        return np.corrcoef(truth, answers)[0, 1] if truth.dtype.kind == "f" else matthews_corrcoef(truth, answers)
 
-    rng, everything = np.random.default_rng(0), score(np.zeros_like(hit))
-    at_random = np.mean([everything - score(rng.permutation(hit)) for _ in range(RANDOM_DROPS)])
-    return abs(everything - score(hit) - at_random)
+    rng = np.random.default_rng(0)
+    return float(abs(np.mean([score(rng.permutation(hit)) for _ in range(RANDOM_DROPS)]) - score(hit)))
 
 
-def truths(tasks: list[Named], kept: Path, seed: int) -> dict[str, float]:
+def sides(task: pl.DataFrame) -> list[pl.DataFrame]:
+    """Train with dev, and test."""
+    return [task.filter(pl.col("split") != "test"), task.filter(split="test")]
+
+
+def truths(tasks: list[Named], kept: Path, seed: int) -> dict[str, list[float]]:
+    """Per task, the loss for each size of word."""
     path = kept / f"truths{seed}.json"
     known, hits = json.loads(path.read_text()) if path.exists() else {}, {}
     for _, name, task in tasks:
         if name not in known:
-            fit, test = (task.filter((pl.col("split") == "test") == is_test)["sequence"] for is_test in (False, True))
-            known[name] = loss(task, hit_by_blastn(fit, test, hits.setdefault(hash(tuple(fit)), {})))
+            fit, test = (side["sequence"] for side in sides(task))
+            hit = hit_by_blastn(fit, test, hits.setdefault(hash(tuple(fit)), {}))
+            known[name] = [loss(task, hit, k) for k in WORDS]
             path.write_text(json.dumps(known))
     return known
 
@@ -174,7 +189,7 @@ def main() -> None:
     for group, name, task in tasks:
         report, _ = run_audit(load_task(task))
         worth, verdict = report["overlap_worth"]["value"], report["verdict"]
-        rows.append((group, name, losses[name], worth, verdict["grades"]["overlap"], verdict["status"]))
+        rows.append((group, name, float(np.mean(losses[name])), worth, verdict["grades"]["overlap"], verdict["status"]))
         print("| {} | {} | {:.2f} | {:.2f} | {} | {} |".format(*rows[-1]), flush=True)
     results = pl.DataFrame(rows, ["group", "name", "loss", "worth", "grade", "verdict"], orient="row")
     honest, harmed = results.filter(group="honest"), results.filter(pl.col("loss") >= 0.1)

@@ -12,7 +12,7 @@ from helpers import DATA, ROOT, needs_data
 from seqleak.cli import COMMANDS, seqleak
 from seqleak.cli.help import COMMON, SUBJECT_OF
 
-PAGES = {str(path.relative_to(ROOT)): path for path in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))}
+PAGES = {str(path.relative_to(ROOT)): path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 COMMAND = re.compile(r"^(?:\$ | {4})?seqleak ((?:.*\\\n)*.*)$|^\| `seqleak ([a-z-]+ [^`]*--[^`]+)`", re.MULTILINE)
 
 

@@ -31,7 +31,7 @@ PRETRAINING = Cause("pretraining", "Test items are in a model's pretraining data
 
 CONFLICTS = Cause("conflicts", "One sequence has different labels")
 UNSEEN_CLASSES = Cause("unseen_classes", "Test has classes that train lacks")
-FLIPPED_LABELS = Cause("flipped_labels", "The test labels run the other way from train's", (OPPOSITES, COMPOSITION), True)
+FLIPPED_LABELS = Cause("flipped_labels", "The test labels run against those of train", (OPPOSITES, COMPOSITION), True)
 
 FOREIGN_CLASS = Cause("foreign_class", "One class is not from the genome", (COMPOSITION,))
 LIBRARIES = Cause("libraries", "The classes come from different libraries", (FIXED_MOTIF, COMPOSITION, LENGTH))
