@@ -150,8 +150,8 @@ def _run_all(engine: Engine, searcher: Searcher, jobs: list[_Job], on_cluster: b
         searcher.store()
     reached = executor.reaches({Path(os.fspath(job.shard.path)) for job in jobs})
     hands = LEAST_WORKERS if on_cluster else executor.threads
-    whole = [job for job in jobs if reached and job.shard.size * hands <= 1.5 * total]
-    executor.distribute(partial(_Job.run, searcher=searcher), whole)
+    largest = 1.5 * total / hands if reached else -1
+    executor.distribute(partial(_Job.run, searcher=searcher), [job for job in jobs if job.shard.size <= largest])
 
     def handed_out(pieces: Iterable[Piece]) -> Iterator[pl.DataFrame]:
         if not on_cluster:
@@ -162,7 +162,7 @@ def _run_all(engine: Engine, searcher: Searcher, jobs: list[_Job], on_cluster: b
             yield from found
 
     for job in jobs:
-        if not job.result.exists():
+        if job.shard.size > largest:
             job.run(searcher, handed_out)
 
 
