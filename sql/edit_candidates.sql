@@ -10,7 +10,7 @@ with sharing as (
     inner join rare_blocks on postings.key = rare_blocks.key
     where postings.sequence != rare_blocks.sequence
     group by one, other, rare_blocks.reverse
-    having count(*) >= min(rare_blocks.blocks) - $edits
+    having count(*) >= min(rare_blocks.blocks) - $edits  -- noqa: RF02
 )
 
 select distinct

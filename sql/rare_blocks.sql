@@ -17,10 +17,10 @@ rarest as (
         blocks.key
     from blocks
     left join frequencies on blocks.key = frequencies.key
-    where coalesce(frequencies.carriers, 0) <= $carriers
+    where coalesce(frequencies.carriers, 0) <= $carriers  -- noqa: RF02
     qualify row_number() over (
         partition by blocks.sequence, blocks.reverse order by coalesce(frequencies.carriers, 0), blocks.key
-    ) <= $edits + 2
+    ) <= $edits + 2  -- noqa: RF02
 ),
 
 sufficient as (
