@@ -7,6 +7,7 @@ gives contiguous blocks; a dense family closes up before its thin ties to others
 from collections.abc import Callable
 from functools import partial
 from itertools import permutations
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ from seqleak.engine.tables import Frame, Table
 # From units (unit, number, size) and the `links` between the rows `one` and `other` of them, to a row for each unit.
 Method = Callable[[pl.DataFrame, pl.DataFrame], pl.DataFrame]
 _SMALLEST_PIECE = 1 / 16  # of the smallest part; finer cuts cost more items than their balance is worth
+_CUTTABLE = attrgetter("cuttable")
 _HUB = 3  # an item that this many others would be dropped for is dropped instead
 _UNIT_BYTES, _LINK_BYTES = 100, 300  # what `pieces` needs at its peak
 
@@ -28,7 +30,7 @@ _UNIT_BYTES, _LINK_BYTES = 100, 300  # what `pieces` needs at its peak
 class Cutter:
     """Cuts the groups of an assignment. A unit is a set of items that only uncuttable links and ties join."""
 
-    def __init__(self, assignment: Assignment, cuttable: Callable[[Relation], bool]) -> None:
+    def __init__(self, assignment: Assignment, cuttable: Callable[[Relation], bool] = _CUTTABLE) -> None:
         relations, kept = assignment.relations, assignment.kept
         self._engine, self._seed = relations.engine, relations.workspace.settings.seed
         links = relations.within(assignment.links, kept)

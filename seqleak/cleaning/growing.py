@@ -55,7 +55,7 @@ def _beside_relatives(assignment: Assignment, waiting: int) -> Assignment:
 def _with_rest_placed(assignment: Assignment, allocator: Allocator, waiting: int) -> Assignment:
     """The other new items go in whole groups: where most of their links lead, or else where there is room."""
     relations, part_of = assignment.relations, assignment.part_of
-    engine, unplaced = relations.engine, Selection.where(part_of, waiting == _PART)
+    engine, unplaced = relations.engine, Selection.where(part_of, _PART.eq(waiting))
     groups = relations.groups(assignment.links, unplaced)
 
     def to_placed(rows: pl.DataFrame) -> pl.DataFrame:
@@ -67,7 +67,7 @@ def _with_rest_placed(assignment: Assignment, allocator: Allocator, waiting: int
     homes = engine.query("linked_parts", links=engine.transform(to_placed, assignment.links))
     home_of = by_group(engine, engine.scatter(homes.select("item", home="part"), "item", len(groups)), groups)
     part_of = engine.select(part_of.beside(home_of), part=pl.coalesce("home", "part"))
-    free = Selection.where(part_of, waiting == _PART)
+    free = Selection.where(part_of, _PART.eq(waiting))
     if free.count(engine):
         placed = engine.select(part_of, part=_PART.replace(waiting, DROPPED))
         allocated = allocator.beside(placed, free).allocate(groups).select(allocated="part")

@@ -37,7 +37,7 @@ def groups(sequences: Any, labels: Any = None, **options: Any) -> np.ndarray:
 
 def folds(sequences: Any, labels: Any, together: Any, count: int, options: dict[str, Any]) -> np.ndarray:
     """The fold of each sequence, as `split` would give it, or -1 for one that is dropped."""
-    cutting = {name: options.pop(name) for name in ("drop_bridges", "force") if name in options}
+    cutting: dict[str, Any] = {name: options.pop(name) for name in ("drop_bridges", "force") if name in options}
     plan = Plan.take_first({"k_folds": count, **cutting, **_link_options(options)})
     with _related(_sequence_columns(sequences), labels, together, plan, options) as relations:
         strata = Strata.of(relations.engine, relations.items)

@@ -47,26 +47,36 @@ def _allocated(assignment: Assignment, allocator: Allocator) -> Assignment:
     every_element = workspace.settings.unseen and unseen_element(workspace.task, workspace.settings) is None
     if every_element and relations.items.width > 1:
         return split_pairs(assignment, allocator)
-    by_chromosome = plan.group_by == CHROMOSOME.name
-    if by_chromosome and allocator.varied:
+    if plan.group_by == CHROMOSOME.name:
+        if not allocator.varied and _stands(
+            whole := _with_pieces(resplit(assignment, allocator), allocator), allocator
+        ):
+            return whole
         return deal_chromosomes(assignment, allocator)
-
-    whole = best = resplit(assignment, allocator)
-    cutter = None
-    if plan.drop_bridges and allocator.grade(whole.part_of).flaws != FLAWLESS:
-        cutter = Cutter(whole, lambda relation: relation.cuttable)
-        if of_pieces := allocate_pieces(whole.part_of, cutter, allocator):
-            cut = without_bridges(replace(whole, part_of=of_pieces))
-            # A dense group has no thin spot, so the cut may lose all that it was meant to free.
-            best = min(whole, cut, key=lambda candidate: allocator.grade(candidate.part_of).flaws)
-    # A released rule set keeps every split that it used to write.
-    if not (cutter or by_chromosome) or not (allocator.varied or ruins(best, allocator.strata)):
+    whole = resplit(assignment, allocator)
+    best = _with_pieces(whole, allocator)
+    if not _needs_cut(whole, allocator) or _stands(best, allocator):
         return best
-    if by_chromosome:
-        return deal_chromosomes(assignment, allocator)
-    assert cutter
-    candidates = [best, *cut_into_blocks(whole, cutter, allocator)]
+    candidates = [best, *cut_into_blocks(whole, Cutter(whole), allocator)]
     return min(candidates, key=lambda candidate: allocator.grade(candidate.part_of).cost)
+
+
+def _stands(assignment: Assignment, allocator: Allocator) -> bool:
+    """A released rule set keeps every split that it used to write. Newer methods only replace its refusals."""
+    return not allocator.varied and not ruins(assignment, allocator.strata)
+
+
+def _needs_cut(whole: Assignment, allocator: Allocator) -> bool:
+    return whole.relations.plan.drop_bridges and allocator.grade(whole.part_of).flaws != FLAWLESS
+
+
+def _with_pieces(whole: Assignment, allocator: Allocator) -> Assignment:
+    """With its large groups in pieces, if that is allowed and helps."""
+    if not _needs_cut(whole, allocator) or not (of_pieces := allocate_pieces(whole.part_of, Cutter(whole), allocator)):
+        return whole
+    cut = without_bridges(replace(whole, part_of=of_pieces))
+    # A dense group has no thin spot, so the cut may lose all that it was meant to free.
+    return min(whole, cut, key=lambda candidate: allocator.grade(candidate.part_of).flaws)
 
 
 def _without_barred(assignment: Assignment) -> Assignment:

@@ -11,7 +11,7 @@ from seqleak.cleaning.strata import Strata
 from seqleak.core.settings import SPLITS
 
 SCHEMA = "seqleak.clean/1"
-_SEARCH_SETTINGS = ("translate", "k", "max_df", "sketch_scale", "seed")
+_SEARCH_SETTINGS = ("translate", "k", "max_df", "sketch_scale", "seed", "unseen", "min_edits")
 
 
 def describe(assignment: Assignment, strata: Strata, manifest: Manifest) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def settled(plan: Plan, workspace: Workspace) -> Plan:
     group_by = plan.group_by
     if group_by == "auto":
         ruling = Ruling(workspace, tuple(plan.kinds), plan.strict or plan.locus_gap != LOCUS_GAP)  # a gap asks for loci
-        group_by = "cluster" if workspace.settings.by_sequence_alone else ruling.default_grouping()
+        group_by = ruling.default_grouping()
     shares = {option: getattr(plan, option) or getattr(workspace.criteria, name) for option, name in _CRITERIA.items()}
     return replace(plan, group_by=group_by, **shares)
 
