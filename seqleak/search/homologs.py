@@ -38,7 +38,8 @@ FEW_PARTNERS = 8  # of each kind, after which even an exhaustive search leaves a
 
 @table
 def spaced_seed_index(workspace: Workspace, seed: Seed, scale: int, shortest: int) -> Index:
-    return seed_index(workspace, seed, scale, (shortest <= CORE_LENGTH) & (scale * SEEDS_PER_SEQUENCE // 2 > LENGTH))
+    short = (shortest <= CORE_LENGTH) & (scale * SEEDS_PER_SEQUENCE // 2 > LENGTH)
+    return seed_index(workspace, seed, scale, short, in_context=True)
 
 
 def link_levels(workspace: Workspace) -> Levels:
