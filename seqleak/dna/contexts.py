@@ -11,6 +11,7 @@ from seqleak.dna.sequences import Sequences
 
 WINDOW = 31  # bases with the seed in their middle
 DEVIATIONS = 2  # by which the equal bases of two contexts must exceed chance
+COMPARED = 12  # occurrences of one seed, up to which each is compared with all others
 
 
 class InContext(NamedTuple):
@@ -32,13 +33,6 @@ class Context:
     def margin(self) -> int:
         return (WINDOW - self.seed.span) // 2
 
-    @property
-    def most_differences(self) -> int:
-        """Between the contexts of relatives. About one chance hit in thirty has so few."""
-        high, low = self._places
-        bases = (high | low).bit_count() // 2
-        return bases - math.ceil(bases / 4 + DEVIATIONS * math.sqrt(bases * 3 / 16))
-
     def at(self, sequences: Sequences, positions: np.ndarray) -> InContext:
         mask, (high, low) = np.uint64(self._mask), self._places
         forward = Packed(np.pad(sequences.raw, self.margin)).at(positions) >> np.uint64(64 - 2 * WINDOW)
@@ -48,6 +42,24 @@ class Context:
         contexts = (((windows >> np.uint64(32)) & np.uint64(high)) | (windows & np.uint64(low))).astype(np.uint32)
         contexts *= np.pad(clean_starts(sequences, WINDOW), (self.margin, 0)).take(positions)
         return InContext(positions, (windows & mask) >> np.uint64(2 * self.margin), reverse, contexts)
+
+    def alike(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Whether two contexts may be those of relatives, as they are for about one chance hit in thirty."""
+        high, low = self._places
+        bases, differing = (high | low).bit_count() // 2, first ^ second
+        differences = np.bitwise_count((differing | (differing >> 1)) & np.uint32(0x55555555))
+        needed = math.ceil(bases / 4 + DEVIATIONS * math.sqrt(bases * 3 / 16))
+        return (differences <= bases - needed) | (np.minimum(first, second) == 0)
+
+    def has_relative(self, run: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        """For occurrences in runs of one seed each: whether another of the run is alike, or the run is long."""
+        related = np.bincount(run).take(run) > COMPARED
+        run, earlier = np.append(run, -1), np.flatnonzero(~related)
+        for apart in range(1, COMPARED):
+            earlier = earlier.compress(run.take(earlier) == run.take(earlier + apart))
+            found = earlier.compress(self.alike(contexts.take(earlier), contexts.take(earlier + apart)))
+            related[found] = related[found + apart] = True
+        return related
 
     @property
     def _mask(self) -> int:

@@ -80,7 +80,7 @@ def find_candidates(
     max_df = min(max_df, search.most_partners or max_df)
     parts = bucket_count(min(allowed, index.pairs, postings * max_df), PART_HITS)
     budget, folder = int(allowed / len(index.buckets)), engine.scratch.new_folder("hits")
-    join = _Join(engine.task_database, search, roles, replace(index, buckets=[]), max_df, budget, parts, folder)
+    join = _Join(engine.task_database, search, roles, index.span, max_df, budget, parts, folder)
     shards = [shard for shard in engine.executor.distribute(join.run, index.buckets) if shard]
     if not shards:
         return None
@@ -104,7 +104,7 @@ class _Join:
     database: Database
     search: Search
     sequences: Table  # with the role of each
-    index: Index
+    span: int
     max_df: int
     budget: int
     parts: int
@@ -128,15 +128,13 @@ class _Join:
         blocks = _blocks(run, is_owner, is_partner, self.max_df, self.budget)
         if not len(blocks[0][0]):
             return None
-        context = postings.get("context", np.zeros(len(run), np.uint32))
-        columns = {"sequence": sequence, "family": group, "site": postings["site"], "context": context}
+        columns = {"sequence": sequence, "family": group, "site": postings["site"]}
         queries, targets = (
             {"block": block} | {name: column.take(rows) for name, column in columns.items()}
             for rows, block in blocks[::step]
         )
-        queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.index.span)
-        values = {"upward_only": self.search.upward_only, "most_differences": self.index.most_differences}
-        hits = self.database.query("hits", values, queries=queries, targets=targets)
+        queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.span)
+        hits = self.database.query("hits", {"upward_only": self.search.upward_only}, queries=queries, targets=targets)
         part = hits[self.search.owner].to_numpy().astype(np.int64) * self.parts // len(self.sequences)
         return write_shard(self.folder, partition(hits, part, self.parts))
 

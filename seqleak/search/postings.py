@@ -1,7 +1,7 @@
 """An index of the keys (k-mers, seeds, twin words) that occur more than once, in hash buckets on disk."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -47,7 +47,6 @@ class Index:
     span: int  # bases from a key's first to its last
     postings: float  # about how many there were before the single ones went
     pairs: int  # of postings with the same key
-    most_differences: int | None = None  # where the postings have a `context` too: between those of a hit
 
 
 def build_index(
@@ -58,10 +57,12 @@ def build_index(
     once: bool = False,
     most: int | None = None,
     among: pl.Expr | bool = True,
+    context: Context | None = None,
 ) -> Index:
     """Index about `expected` postings; `once` keeps one per key and sequence, and keys with over `most` go.
 
-    Only the sequences that meet the condition `among` are indexed.
+    Only the sequences that meet the condition `among` are indexed. With a `context`, which `extract` must give, a
+    posting goes when no other of its key has a similar one.
     """
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     buckets, folder = bucket_count(expected, BUCKET_POSTINGS), engine.scratch.new_folder("index")
@@ -71,7 +72,7 @@ def build_index(
     shards = engine.executor.distribute(
         partial(_post, distinct, pl.col("is_first") & among, extract, buckets, folder), chunks
     )
-    indexed = engine.executor.distribute(partial(_index_bucket, shards, folder, once, most), range(buckets))
+    indexed = engine.executor.distribute(partial(_index_bucket, shards, folder, once, most, context), range(buckets))
     repeated = [piece for pieces in indexed for piece in pieces]
     discard(shards)
     return Index([shard for shard, _ in repeated if shard], span, expected, sum(pairs for _, pairs in repeated))
@@ -109,9 +110,9 @@ def _postings(batch: Sequences, numbers: np.ndarray, extract: Extract, buckets: 
 
 
 def _index_bucket(
-    shards: list[Shard], folder: Path, once: bool, most: int | None, bucket: int
+    shards: list[Shard], folder: Path, once: bool, most: int | None, context: Context | None, bucket: int
 ) -> list[tuple[Shard | None, int]]:
-    return [_keep_repeated(arrays(piece), folder, once, most) for piece in _pieces(shards, bucket)]
+    return [_keep_repeated(arrays(piece), folder, once, most, context) for piece in _pieces(shards, bucket)]
 
 
 def _pieces(shards: list[Shard], bucket: int) -> Iterator[pl.DataFrame]:
@@ -134,7 +135,9 @@ def _pieces(shards: list[Shard], bucket: int) -> Iterator[pl.DataFrame]:
     yield from (postings(piece % count == number) for number in range(count))
 
 
-def _keep_repeated(postings: Columns, folder: Path, once: bool, most: int | None) -> tuple[Shard | None, int]:
+def _keep_repeated(
+    postings: Columns, folder: Path, once: bool, most: int | None, context: Context | None
+) -> tuple[Shard | None, int]:
     # Bits 63-32: the key; 31-0: the row. Sorting these is several times faster than an argsort of the keys.
     ordered = (postings["key"].astype(np.uint64) << np.uint64(32)) | np.arange(len(postings["key"]), dtype=np.uint64)
     ordered = pl.Series(ordered).sort(multithreaded=False).to_numpy()  # on AMD's Zen 4, NumPy takes four times as long
@@ -144,7 +147,10 @@ def _keep_repeated(postings: Columns, folder: Path, once: bool, most: int | None
         return None, 0
     rows = ordered.take(kept).astype(np.uint32)
     run = np.cumsum(~np.append(False, same_key).take(kept), dtype=np.int32) - 1
-    columns: Columns = {"run": run} | {name: column.take(rows) for name, column in postings.items() if name != "key"}
+    if context:
+        related = np.flatnonzero(context.has_relative(run, postings["context"].take(rows)))
+        run, rows = run.take(related), rows.take(related)
+    columns: Columns = {"run": run, "sequence": postings["sequence"].take(rows), "site": postings["site"].take(rows)}
     if once:
         columns = select(columns, np.append(True, (np.diff(run) != 0) | (np.diff(columns["sequence"]) != 0)))
     sizes = np.bincount(columns["run"])
@@ -179,8 +185,9 @@ def seed_index(
         wanted = _slots_of(workspace, seed, dense)
         share = min(1, (1 / scale if scale else 0) + np.count_nonzero(wanted) / len(wanted))
         expected = distinct.total(seeds, dense) + share * distinct.total(seeds, ~dense)
-    index = build_index(workspace, partial(_seeds, seed, scale, wanted, in_context), seed.span, expected, once)
-    return replace(index, most_differences=Context(seed).most_differences) if in_context else index
+    context = Context(seed) if in_context else None
+    extract = partial(_seeds, seed, scale, wanted, context)
+    return build_index(workspace, extract, seed.span, expected, once, context=context)
 
 
 def _slots_of(workspace: Workspace, seed: Seed, dense: pl.Expr) -> np.ndarray:
@@ -199,12 +206,12 @@ def _slots_of(workspace: Workspace, seed: Seed, dense: pl.Expr) -> np.ndarray:
 
 
 def _seeds(
-    seed: Seed, scale: int | None, wanted: np.ndarray | None, in_context: bool, batch: Sequences
+    seed: Seed, scale: int | None, wanted: np.ndarray | None, context: Context | None, batch: Sequences
 ) -> Occurrences | InContext:
-    if scale == 1 and not in_context:
+    if scale == 1 and not context:
         return seed.find(batch)
     keep = seed.sampled(batch.raw, scale) if scale and scale > 1 else np.full(len(batch.raw), scale == 1)
     if wanted is not None:
         keep |= wanted.take(seed.slots(batch.raw, len(wanted).bit_length() - 1))
     positions = np.flatnonzero(keep & clean_starts(batch, seed.span))
-    return Context(seed).at(batch, positions) if in_context else seed.at(batch.raw, positions)
+    return context.at(batch, positions) if context else seed.at(batch.raw, positions)

@@ -6,7 +6,7 @@ import pytest
 from helpers import mutate, other_strand, random_dna
 
 from seqleak.dna.compare import base_identity, shared_kmers, words_in_place
-from seqleak.dna.contexts import Context
+from seqleak.dna.contexts import COMPARED, Context
 from seqleak.dna.hashing import hash_strands, hash_text, mix
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import Sequences, batch_bounds, gather
@@ -73,7 +73,7 @@ def in_context(seed, texts):
 @pytest.mark.parametrize("weight", [8, 11, 16, 20])
 @pytest.mark.parametrize("half", HALF_PATTERNS)
 def test_contexts_tell_relatives_from_chance_hits(rng, weight, half):
-    seed = spaced_seed(weight, half)
+    context = Context(seed := spaced_seed(weight, half))
     pattern, sources = seed.pattern.center(31, "0"), [random_dna(rng, 31) for _ in range(500)]
 
     def share_alike(changed):
@@ -81,13 +81,19 @@ def test_contexts_tell_relatives_from_chance_hits(rng, weight, half):
             kept = (care == "1" or rng.random() >= changed for care in pattern)
             return "".join(base if keep else rng.choice("ACGT") for base, keep in zip(text, kept, strict=True))
 
-        sides = sources, [other_strand(relative(text)) for text in sources]
-        ours, theirs = (found.contexts[found.positions % 31 == Context(seed).margin].tolist() for found in
-                        (in_context(seed, side) for side in sides))  # fmt: skip
-        apart = [sum((a ^ b) >> 2 * base & 3 > 0 for base in range(16)) for a, b in zip(ours, theirs, strict=True)]
-        return np.mean(np.array(apart) <= Context(seed).most_differences)
+        sides = (in_context(seed, side) for side in (sources, [other_strand(relative(text)) for text in sources]))
+        return context.alike(*(found.contexts[found.positions % 31 == context.margin] for found in sides)).mean()
 
     assert share_alike(0.2) > 0.95 and share_alike(1) < 0.06
+
+
+def test_only_occurrences_without_a_similar_context_lack_a_relative():
+    draw, context = np.random.default_rng(0), Context(spaced_seed(12, HALF_PATTERNS[0]))
+    run = np.repeat(np.arange(200), draw.integers(1, COMPARED + 3, 200))
+    contexts = draw.integers(0, 2**32, len(run), np.uint32)
+    pairs = (run == run[:, None]) & ~np.eye(len(run), dtype=bool)
+    expected = (pairs & context.alike(contexts, contexts[:, None])).any(axis=1) | (pairs.sum(axis=1) >= COMPARED)
+    assert 0.1 < expected.mean() < 0.9 and np.array_equal(context.has_relative(run, contexts), expected)
 
 
 def test_a_context_never_reaches_past_plain_bases_of_its_own_sequence(rng):

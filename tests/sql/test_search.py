@@ -14,20 +14,16 @@ def sized(hits):
 
 
 def test_hits(query, rng):
-    def differences(one, other):
-        return sum(one // 4**base % 4 != other // 4**base % 4 for base in range(16)) if one and other else 0
-
-    columns = {"block": 8, "sequence": 20, "family": 4, "site": 40, "context": [0, *rng.sample(range(4**15), 9)]}
-    queries, targets, hits = table(rng, 30, **columns, last_offset=[20, 25]), table(rng, 30, **columns), []
+    queries = table(rng, 30, block=8, sequence=20, family=4, site=40, last_offset=[20, 25])
+    targets, expected = table(rng, 30, block=8, sequence=20, family=4, site=40), []
     for ours, theirs in product(queries, targets):
         if ours.block == theirs.block and ours.family != theirs.family:
             reverse = ours.site % 2 != theirs.site % 2
             position = ours.last_offset - ours.site // 2 if reverse else ours.site // 2
-            hit = ours.sequence, theirs.sequence, reverse, position, theirs.site // 2 - position
-            hits.append((hit, differences(ours.context, theirs.context)))
-    for upward_only, most in product((False, True), (None, 11)):
-        found = query({"upward_only": upward_only, "most_differences": most}, queries=queries, targets=targets)
-        wanted = [hit for hit, apart in hits if (hit[0] < hit[1] or not upward_only) and apart <= (most or 16)]
+            expected.append((ours.sequence, theirs.sequence, reverse, position, theirs.site // 2 - position))
+    for upward_only in (False, True):
+        found = query({"upward_only": upward_only}, queries=queries, targets=targets)
+        wanted = [hit for hit in expected if hit[0] < hit[1] or not upward_only]
         assert_rows(found, "query target reverse query_position diagonal", wanted)
 
 
