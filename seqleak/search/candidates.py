@@ -115,11 +115,12 @@ class _Join:
         postings["role"] = self.sequences.column("role", postings["sequence"])
         step = -1 if self.search.per_target else 1
         owner_bit, partner_bit = (_QUERY, _TARGET)[::step]
-        owned = np.zeros(postings["run"][-1] + 1, bool)
-        owned[postings["run"][(postings["role"] & owner_bit) > 0]] = True
-        if not owned.any():
+        roles = np.zeros((2, postings["run"][-1] + 1), bool)
+        for has_role, bit in zip(roles, (owner_bit, partner_bit), strict=True):
+            has_role[postings["run"].compress(postings["role"] & bit)] = True
+        if not (paired := roles.all(axis=0)).any():
             return None
-        postings = select(postings, owned.take(postings["run"]))
+        postings = select(postings, paired.take(postings["run"]))
         run, sequence, role = postings["run"], postings["sequence"], postings["role"]
         group = sequence if self.search.groups is None else self.search.groups.column("group", sequence)
         mixed = np.zeros(run[-1] + 1, bool)
