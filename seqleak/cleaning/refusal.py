@@ -16,7 +16,7 @@ from seqleak.cleaning.methods import assign
 from seqleak.cleaning.relations import Relation, Relations
 from seqleak.cleaning.strata import Strata
 from seqleak.core.errors import RunError, SplitRefused
-from seqleak.core.kinds import KINDS
+from seqleak.core.kinds import DISTANT, HOMOLOGY, KINDS
 from seqleak.core.settings import BOTH, TEST, TRAIN, flag
 from seqleak.engine.selection import Selection
 from seqleak.items.construct import is_one_construct
@@ -26,6 +26,7 @@ from seqleak.report.render.text import counted, percent
 
 Change = dict[str, Any]  # options with other values
 _TRIALS, _TRIAL_BASES = 6, 30_000_000  # each trial is a whole split, so a larger task gets only one
+_ALIGNED_CUT_BASES = 2_000_000  # above it, no trial cuts a family of repeats: it is dense, and dear to search
 _EDITS = (8, 4, 2)
 _SETTINGS = ("unseen", "min_edits")
 
@@ -36,7 +37,7 @@ def refusal(assignment: Assignment, strata: Strata, earlier: Earlier | None) -> 
     barred = relations.engine.totals(relations.reference_copies, barred=pl.col("in_fit"))["barred"]
     lines = ["Nothing was written.", *ruins(assignment, strata)[:NAMED], *_causes(assignment, size, kinds, barred)]
     small = max(relations.items.store.size, 100 * len(relations.items)) <= _TRIAL_BASES
-    changes = islice(_changes(assignment, strata, set(kinds), size), _TRIALS if small else 1)
+    changes = islice(_changes(assignment, strata, list(kinds), size), _TRIALS if small else 1)
     lines += islice(filter(None, (_tried(relations, strata, earlier, change) for change in changes)), 1)
     ways = _ways_out(relations, set(kinds), barred)
     return SplitRefused("\n".join([*lines, "Ways out:", *(f"  {way}" for way in ways)]))
@@ -71,8 +72,8 @@ def _causes(assignment: Assignment, size: int, kinds: dict[Relation, int], barre
     return causes
 
 
-def _changes(assignment: Assignment, strata: Strata, kinds: set[Relation], largest: int) -> Iterator[Change]:
-    """What might help, the nearest to the user's plan first."""
+def _changes(assignment: Assignment, strata: Strata, kinds: list[Relation], largest: int) -> Iterator[Change]:
+    """What might help, the nearest to the user's plan first. `kinds` are the largest group's, commonest first."""
     relations = assignment.relations
     plan, settings = relations.plan, relations.workspace.settings
     resplit = {"mode": "resplit"} if plan.mode == "filter" else {}
@@ -98,7 +99,8 @@ def _changes(assignment: Assignment, strata: Strata, kinds: set[Relation], large
             yield {"fractions": tuple((shares / 100).tolist())}
         if 0 < (rest := 100 - shares[TRAIN]) < 100:
             yield {"fractions": (float(shares[TRAIN] / 100), 0.0, float(rest / 100))}
-    if not (plan.drop_bridges or plan.keep) and any(kind.cuttable for kind in kinds):
+    of_repeats = kinds[:1] in ([HOMOLOGY], [DISTANT]) and relations.items.store.size > _ALIGNED_CUT_BASES
+    if not (plan.drop_bridges or plan.keep or of_repeats) and any(kind.cuttable for kind in kinds):
         yield resplit | {"drop_bridges": True}
 
 
