@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -24,7 +25,7 @@ from seqleak.checks import Check, link_criteria, linked_kinds, resolve_threshold
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain, write_parquet, writing
 from seqleak.core.findings import SKIP, Finding, Levels, Skip
-from seqleak.core.kinds import EXACT, NEAR
+from seqleak.core.kinds import EXACT, NEAR, Kind
 from seqleak.core.settings import Settings
 from seqleak.corpus.corpora import Corpora, remove_checkpoints, share_corpora
 from seqleak.corpus.files import corpus_files
@@ -36,7 +37,9 @@ from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.items.table import items, with_dev_as_test
 from seqleak.items.unseen import unseen_element
+from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import item_groups
+from seqleak.links.table import link_candidates
 from seqleak.report.schema import Report, Runtime
 from seqleak.search.aligners import require_programs
 
@@ -199,9 +202,17 @@ def _run_all(
     engine, fitting = workspace.engine, partial(run, shortcuts=True)
     shortcuts = engine.executor.beside(fitting) if engine.budget.overlaps_steps else fitting
     if with_groups:
+        if engine.budget.overlaps_steps:
+            engine.executor.beside(partial(_search_ahead, workspace, linked_kinds(checks[name] for name in selected)))
         item_groups(workspace)
     findings = run(shortcuts=False) | shortcuts()
     return {name: findings.get(name, Finding(SKIP, "Left out by --checks or --skip.")) for name in checks}
+
+
+def _search_ahead(workspace: Workspace, kinds: tuple[Kind, ...]) -> None:
+    """The searches that the checks will ask for last. One that fails is made again by its check, which reports it."""
+    for kind, across in product(kinds[::-1], held_out_crossings(workspace)[::-1]):
+        link_candidates(workspace, across, kind)
 
 
 def _run(workspace: Workspace, check: Check, levels: Levels) -> Finding:

@@ -26,6 +26,7 @@ Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 BUCKET_ROWS = 1 << 19  # of a table that is put in order
 COUNTED_SLICES = 32  # whose counts are held at a time
+_KEPT_BYTES = 31 << 20
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,9 @@ class Engine:
 def open_engine(settings: Settings) -> Iterator[Engine]:
     """Leaving the block removes every scratch file."""
     budget = Budget.of(memory_budget(settings.memory_limit), settings.threads)
+    if budget.overlaps_steps:
+        # Once glibc has freed so large a block, it keeps smaller ones for reuse, and the system need not clear them.
+        np.empty(_KEPT_BYTES, np.uint8)
     with ExitStack() as stack:
         scratch = stack.enter_context(closing(Scratch(settings.workdir)))
         stack.enter_context(writing(scratch.folder.parent))

@@ -29,7 +29,8 @@ CLOSE_MATCH = 0.3
 PAIRS = 4_000_000  # shared out among the owners, within the bounds below
 FEWEST_PAIRS, MOST_PAIRS = 24, 256
 SAMPLED_PARTNERS = 16  # per seed, at most, where seeds are sampled
-PART_PAIRS = 200_000  # aligned by one task
+PART_PAIRS = 400_000  # aligned by one task
+PART_OWNERS = 1000  # with fewer, a task is mostly Python, and threads would take turns
 ROUNDS = (2, 6, 32, MOST_PAIRS)  # the last of an owner's choices that each aligns
 FIRST_CHOICES = 6  # that are aligned whatever their seeds look like
 OTHER_PLACES, PLACE = 6, 200  # stretches of an owner, of so many bases, that each get a further alignment
@@ -65,7 +66,7 @@ def homolog_candidates(
     """
     engine, plan, distinct = workspace.engine, seed_plan(workspace), distinct_sequences(workspace)
     search, proposed = search.among(distinct.where(plan.searchable), distinct.where(plan.searchable)), list(first)
-    if (search.targets if search.per_target else search.queries).count(engine):
+    if owners := (search.targets if search.per_target else search.queries).count(engine):
         levels, keep = link_levels(workspace), min(most, _pairs_per_owner(distinct))
         least_core = distinct.sizes.filter(plan.searchable).select((CORE_LENGTH / LENGTH).min()).item()
         values = {
@@ -81,7 +82,7 @@ def homolog_candidates(
     if not any(proposed):
         return None
     candidates, owner, sequences = Table.concat(list(filter(None, proposed))), search.owner, len(distinct)
-    buckets = max(bucket_count(len(candidates), PART_PAIRS), min(engine.budget.threads, len(candidates) // 20_000))
+    buckets = max(bucket_count(len(candidates), PART_PAIRS), min(engine.budget.threads, owners // PART_OWNERS))
     by_owner = engine.by_bucket(
         lambda _, rows: _each_pair_once(rows),
         candidates,

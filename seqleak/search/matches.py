@@ -182,7 +182,7 @@ class Matcher:
     def _alike(self, queries: pl.DataFrame, targets: pl.DataFrame, k: int, scale: int) -> Iterator[list[pl.DataFrame]]:
         for part in batch_bounds((queries["length"] + targets["length"]).to_numpy(), 2 * PAIR_BASES):
             first, second = (spans_of(self.distinct.store, side[part]).read() for side in (queries, targets))
-            batches = batch_bounds(first.lengths + second.lengths, 1 << 18)
+            batches = batch_bounds(first.lengths + second.lengths, 1 << 17)
             counts = concatenate([shared_kmers(first[batch], second[batch], k, scale) for batch in batches])
             counts |= {name: counts[name] * scale for name in counts.keys() - {"reverse", "offset"}}
             yield _both_ways(queries[part], targets[part], counts)
