@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.dna.compare import base_identity, words_in_place
-from seqleak.dna.kmers import Occurrences, Packed, clean_starts, other_strand_of
+from seqleak.dna.kmers import Occurrences, Packed, clean_starts
 from seqleak.dna.sequences import Sequences, batch_bounds, ranks_within
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
@@ -72,17 +72,18 @@ def _placed_words(size: int, strides: np.ndarray, counts: np.ndarray, batch: Seq
     `strides` and `counts` say, for each length, which distances are taken from each end.
     """
     lengths = np.where(batch.lengths <= MAX_POSITIONAL, batch.lengths, 0)
-    counts = 2 * counts[lengths]
-    rank, stride, length = ranks_within(counts), np.repeat(strides[lengths], counts), np.repeat(lengths, counts)
-    rank_from_end = np.repeat(counts - 1, counts) - rank
-    reverse, distance = rank_from_end < rank, np.minimum(rank, rank_from_end) * stride
-    positions = np.where(reverse, length - size - distance, distance) + np.repeat(batch.starts, counts)
+    counts, last_start = counts[lengths], len(batch.raw) - size
+    distance = ranks_within(counts) * np.repeat(strides[lengths], counts)
+    ahead, behind = np.repeat(batch.starts, counts) + distance, np.repeat(batch.offsets[1:] - size, counts) - distance
+    words = Packed(batch.raw).at(ahead), Packed(batch.raw, reverse_complement=True).at(last_start - behind)
     # Bits 61-51: the length; 50-40: the distance; 39-0: the word.
-    words = Packed(batch.raw).at(positions) >> np.uint64(64 - 2 * size)
-    words[reverse] = other_strand_of(words[reverse], size)
-    words |= (distance + (length << 11)).view(np.uint64) << np.uint64(40)
-    clean = clean_starts(batch, size).take(positions)
-    return Occurrences(positions[clean], words[clean], reverse[clean])
+    place = (distance + np.repeat(lengths.astype(np.int64) << 11, counts)).view(np.uint64) << np.uint64(40)
+    keys = np.stack([(side >> np.uint64(64 - 2 * size)) | place for side in words], axis=1).ravel()
+    positions = np.stack(
+        [ahead, behind], axis=1
+    ).ravel()  # in the order of their sequences, which is all an index needs
+    clean = np.flatnonzero(clean_starts(batch, size).take(positions))
+    return Occurrences(positions.take(clean), keys.take(clean), (clean & 1).astype(bool))
 
 
 def _compared(workspace: Workspace, pairs: Table, alike: pl.Expr, min_words: int = 0) -> Table:
