@@ -9,8 +9,8 @@ import pytest
 from helpers import DATA, clean_rows, mutate, needs_data, other_strand, random_dna, task_of
 
 import seqleak
-from seqleak.cleaning import bridges, relations
-from seqleak.core.errors import RunError
+from seqleak.cleaning import bridges, relations, resplitting
+from seqleak.core.errors import RunError, SplitRefused
 from seqleak.engine import components, database, engine, tables
 from seqleak.inputs import load_reference
 
@@ -93,17 +93,25 @@ def test_no_link_crosses_and_only_linked_items_are_dropped(tmp_path, rng, option
 def test_links_that_the_first_search_missed_are_found_in_the_result(tmp_path, rng, monkeypatch, options):
     search = relations.spanning_links
 
-    def every_other(workspace, kinds):
-        return [
-            (kind, workspace.engine.write(links.read().gather_every(2))) for kind, links in search(workspace, kinds)
-        ]
+    def every_other(workspace, *arguments, **how):
+        found = search(workspace, *arguments, **how)
+        return [(kind, workspace.engine.write(links.read().gather_every(2))) for kind, links in found]
 
     monkeypatch.setattr(relations, "spanning_links", every_other)
+    monkeypatch.setattr(resplitting, "FEW_CHANGED", 1)  # so that later rounds of folds search only what has changed
     rows = with_families(rng)
     record, manifest = cleaned(rows, tmp_path, seqleak.split, homology="off", **options)
     assert_parted(rows, manifest)
     sizes = list(record["counts"]["after"].values())
     assert [size / len(rows) for size in sizes] == pytest.approx([*options.get("fractions", [1 / 3] * 3), 0], abs=0.02)
+
+
+def test_a_split_that_will_be_refused_is_not_searched_again(tmp_path, rng, monkeypatch):
+    monkeypatch.setattr(resplitting, "_crossings", lambda *_: pytest.fail("The result was searched."))
+    ancestor = random_dna(rng, 200)
+    rows = [{**row, "sequence": ancestor} for row in clean_rows(rng, 90, 0, 0)] + clean_rows(rng, 5, 0, 5, 200)
+    with pytest.raises(SplitRefused, match="largest group has 90"):
+        cleaned(rows, tmp_path, seqleak.split, k_folds=5, homology="off")
 
 
 @pytest.mark.parametrize("mode", ["filter", "resplit"])
