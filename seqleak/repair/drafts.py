@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -37,12 +38,17 @@ class Drafts:
     def task(self, members: pl.DataFrame, has_split: bool = True) -> Task:
         """The members must be in the order of their splits, which is then that of the items."""
         parts = members.partition_by("split", as_dict=True) if has_split else {(None,): members}
-        files = {
+        files: dict[str, Any] = {
             "data" if split is None else SPLITS[split]: self.write(self.rows(some)) for (split,), some in parts.items()
         }
         carried = {f"{name}_col": name for name in ("group", "anchor") if name in self.positives.rows}
         coords = "auto" if self.positives.has_coords else "none"
-        options = {"task_name": self.workspace.task.name, "task_type": "classification", "coords": coords, **carried}
+        options: dict[str, Any] = {
+            "task_name": self.workspace.task.name,
+            "task_type": "classification",
+            "coords": coords,
+            **carried,
+        }
         return load_task(**files, seq_col="sequence", label_col="label", id_col="none", unsplit=True, **options)
 
     @contextmanager

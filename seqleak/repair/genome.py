@@ -38,7 +38,7 @@ class StoredGenome:
                         names.append(name)
                         sizes.append(0)
                     sizes[-1] += len(bases)
-                    lower += np.count_nonzero((raw := encode(bases)) >= LOWER)
+                    lower += int(np.count_nonzero((raw := encode(bases)) >= LOWER))
                     file.write(raw.data)
         records, size = pl.Series("chrom", names), sum(sizes)
         if len(repeated := records.filter(_keys(records).is_duplicated())):

@@ -103,7 +103,7 @@ class Sampler:
         self, pool: Pool, targets: np.ndarray, rows: np.ndarray, length: int, only_matches: bool
     ) -> list[tuple[np.ndarray, ...]]:
         """Candidates overlap, so those who lose theirs to a closer pair try again."""
-        rounds = []
+        rounds: list[tuple[np.ndarray, ...]] = []
         while len(rows) and len(candidates := free_neighbours(pool, targets[rows, : pool.tree.m], length, self._taken)):
             served, chosen, good = assign(pool, targets[rows], candidates, only_matches)
             if not len(served):

@@ -22,13 +22,13 @@ _LOTTERY = 1000 * np.sqrt(np.arange(2, WIDTH + 2))
 
 @dataclass(frozen=True)
 class Space:
+    repeats: bool
+    ambiguous: bool
     centre: np.ndarray
     # Each has a row per column of a profile, and a column per axis; none where that is not matched.
     contents: np.ndarray  # GC, and what GC leaves unexplained of CpG
     contrast: np.ndarray  # the direction in which the positives still differ most from the genome
     residuals: np.ndarray
-    repeats: bool
-    ambiguous: bool
 
     @classmethod
     def of(cls, positives: np.ndarray, windows: np.ndarray, length: int, match: Collection[str]) -> "Space":
@@ -44,9 +44,9 @@ class Space:
             gap = (positives.mean(axis=0, dtype=float) - centre) @ residuals + 1e-9
             fisher = np.linalg.solve(residuals.T @ covariance @ residuals + _RIDGE * np.eye(len(gap)), gap)
             contrast = _unexplained(residuals @ fisher[:, None], contents, covariance)
-        centre, contents, contrast, residuals = (a.astype(np.float32) for a in (centre, contents, contrast, residuals))
+        linear = (array.astype(np.float32) for array in (contents, contrast, residuals))
         has_n = "ambiguous" in match and bool(positives[:, AMBIGUOUS].any())
-        return cls(centre, contents, contrast, residuals, "repeats" in match, has_n)
+        return cls("repeats" in match, has_n, centre.astype(np.float32), *linear)
 
     def keys(self, points: np.ndarray) -> np.ndarray:
         return points[:, : points.shape[1] - self.residuals.shape[1]]

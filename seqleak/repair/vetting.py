@@ -8,7 +8,7 @@ import polars as pl
 from seqleak.cleaning.plan import Plan
 from seqleak.core.kinds import CONTAINED, EXACT, NEAR, WINDOW, Criteria, Kind
 from seqleak.core.settings import TEST, TRAIN
-from seqleak.items.table import items
+from seqleak.items.counts import in_split
 from seqleak.links.crossings import Crossing, held_out_crossings
 from seqleak.links.table import links
 from seqleak.repair.drafts import IS_POSITIVE, Drafts
@@ -44,8 +44,8 @@ class Vetting:
             self.sampler.release(fit.filter(~is_first))
             if not len(pending := np.setdiff1d(found["entry"], fit["entry"])):
                 break
-        entries = pl.DataFrame({"entry": np.arange(len(owners)), "owner": owners})
-        drawn = entries.join(pl.concat(settled).drop("owner"), "entry", "left", maintain_order="left").drop("entry")
+        asked = pl.DataFrame({"entry": np.arange(len(owners)), "owner": owners})
+        drawn = asked.join(pl.concat(settled).drop("owner"), "entry", "left", maintain_order="left").drop("entry")
         return drawn.with_columns(pl.col("address").fill_null(-1), pl.col("matched").fill_null(False))
 
     def within_splits(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> pl.DataFrame:
@@ -75,8 +75,7 @@ class Vetting:
         members = members.with_columns(split=pl.when(IS_POSITIVE).then(TRAIN).otherwise(TEST))
         with self.drafts.examined(members) as draft:
             workspace = replace(draft, criteria=_WARY)
-            sides = [items(workspace).where(pl.col("split") == split) for split in (TEST, TRAIN)]
-            across = Crossing(*sides)
+            across = Crossing(in_split(workspace, TEST), in_split(workspace, TRAIN))
             for kind in _COPIES:
                 item, partner = links(workspace, across, kind).select("item", "partner").read().to_numpy().T
                 copies[item[~self.placed[partner] | (kind is not WINDOW)] - count] = True
