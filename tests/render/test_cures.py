@@ -53,22 +53,22 @@ def copies(rng, count=8):
 
 
 def chain(rng):
-    gene = random_dna(rng, 3100)
-    return at_random(rng, [{"sequence": gene[10 * i : 10 * i + 60], "label": i // 15 % 2} for i in range(300)]), []
+    gene = random_dna(rng, 1700)
+    return at_random(rng, [{"sequence": gene[10 * i : 10 * i + 60], "label": i // 8 % 2} for i in range(160)]), []
 
 
 def pairs(rng):
-    guides, sites = ([random_dna(rng, 40) for _ in range(40)] for _ in range(2))
+    guides, sites = ([random_dna(rng, 40) for _ in range(20)] for _ in range(2))
     rows = [
-        {"guide": guides[i // 40], "site": sites[i % 40], "label": i // 40 % 2} for i in rng.sample(range(1600), 400)
+        {"guide": guides[i // 20], "site": sites[i % 20], "label": i // 20 % 2} for i in rng.sample(range(400), 150)
     ]
     return at_random(rng, rows), ["--seq-col", "guide,site"]
 
 
 def variants(rng):
     construct = random_dna(rng, 80)
-    founders = [mutate(rng, construct, 4) for _ in range(50)]
-    return at_random(rng, [{"sequence": mutate(rng, founders[i % 50], 1), "label": i % 2} for i in range(200)]), []
+    founders = [mutate(rng, construct, 4) for _ in range(30)]
+    return at_random(rng, [{"sequence": mutate(rng, founders[i % 30], 1), "label": i % 2} for i in range(120)]), []
 
 
 def groups(rng):
@@ -113,9 +113,9 @@ def conflicts(rng):
 
 
 def with_negatives(rng, negative, site=""):
-    genome = random_dna(rng, 200_000)
+    genome = random_dna(rng, 60_000)
     fasta("genome.fa", [genome])
-    starts = [genome.index(site, start + 30) - 30 for start in range(0, 150_000, 1500)]
+    starts = [genome.index(site, start + 30) - 30 for start in range(0, 40_000, 800)]
     positives = at_random(rng, [{"sequence": genome[start : start + 60], "label": "peak"} for start in starts])
     negatives = [row | {"sequence": negative(row["sequence"]), "label": "control"} for row in positives]
     return positives + at_random(rng, negatives), []

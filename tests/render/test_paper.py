@@ -48,7 +48,7 @@ def test_methods_give_the_version_the_definitions_and_the_numbers(report):
 def test_an_impact_leads_with_the_adjusted_inflation_and_has_the_worth_beside_the_best_rule(impact, capsys):
     print_impact(impact, None)
     printed = capsys.readouterr().out
-    assert "scores 0.123 higher" in printed.splitlines()[1]
+    assert "inflation is 0.123 more than that of a model without memory" in printed.splitlines()[1]
     assert printed.split("\n\n")[1].splitlines()[1].startswith("adjusted inflation")
     assert ": adjusted inflation 0.123" in impact_methods(impact) and "Model & Adjusted &" in latex_impact(impact)
     for text in (printed, latex_impact(impact)):

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 from seqleak.core.findings import NEEDLESS, SEVERITY, SKIP
-from seqleak.core.kinds import KINDS
 from seqleak.report.render.baselines import metric_name
 from seqleak.report.render.results import Result, findings, results
 from seqleak.report.render.text import brief, sentence, shorten
 from seqleak.report.schema import Report
 
 MAX_COMMAND = 4000  # letters; a longer one is left to the JSON, since a shortened one would not run
-_STRENGTHS = {kind.name: place for place, kind in enumerate(KINDS)}
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def _most_telling_first(checks: list[Result]) -> list[Result]:
 
     def order(check: Result) -> tuple[int, bool, int]:
         is_symptom = check.entry["family"] != checks[0].entry["family"]
-        return -SEVERITY[check.status], is_symptom, _STRENGTHS.get(check.entry["leak"] or "", len(KINDS))
+        return -SEVERITY[check.status], is_symptom, check.kind_of_leak
 
     return sorted(checks, key=order)
 

@@ -139,17 +139,16 @@ def _joined(sentences: list[str]) -> str:
 
 def impact_figures(impact: Mapping[str, Any]) -> list[Figure]:
     models, metric = impact["models"], metric_name(impact["metric"])
-    filled = {place: band for place, band in enumerate(next(iter(models.values()))["bands"]) if band["n"]}
-    if not filled:
+    bins = {f"{band['low']:g}\N{EN DASH}{band['high']:g}": band["n"] for band in next(iter(models.values()))["bands"]}
+    if not any(bins.values()):
         return []
-    lines = {name: [model["bands"][place] for place in filled] for name, model in models.items()}
-    bins = {f"{band['low']:g}\N{EN DASH}{band['high']:g}": band["n"] for band in filled.values()}
+    lines = {name: model["bands"] for name, model in models.items()}
     caption = [
         "The test items are sorted by their similarity to the nearest item of train or dev, from 0, for none, to 1, "
         "for a copy, with their number in brackets.",
         f"Points give each model's {metric} on these items, and bars its 95% interval.",
         "A model that generalises scores alike in all bins; one that remembers rises to the right.",
-        "A bin whose items cannot be scored, as when all have one label, has no point."
+        "A bin that is empty, or whose items cannot be scored, as when all have one label, has no point."
         * any(point["value"] is None for points in lines.values() for point in points),
         f"Shown are the first {plots.MAX_CLASSES} of {len(lines):,} models." * (len(lines) > plots.MAX_CLASSES),
     ]

@@ -100,7 +100,7 @@ def _corpus_verdict(name: str, corpus: Json) -> str:
 
 def _gap(name: str, model: Json, part: str, source: str = "") -> str:
     controls = {
-        "inflation_adjusted": ", beyond the gap that a model without memory has",
+        "inflation_adjusted": " beyond that of a model without memory",
         "inflation_balanced": ", class-balanced",
         "inflation": "",
     }
@@ -110,6 +110,9 @@ def _gap(name: str, model: Json, part: str, source: str = "") -> str:
     value, interval = model[key]["value"], model[key]["ci"]
     if interval and None not in interval and interval[0] <= 0 <= interval[1]:
         return f"{name}: no clear inflation{source}{controls[key]}; the interval includes 0."
+    if key == "inflation_adjusted":  # its sign need not be that of the model's own gap
+        than = f"{score(abs(value))} {'more' if value >= 0 else 'less'} than that of a model without memory"
+        return f"{name}: the inflation{source} is {than}."
     gap = f"{score(abs(value))} {'higher' if value >= 0 else 'lower'}"
     return f"{name} scores {gap} on all items than on the {part} ones{controls[key]}."
 

@@ -7,18 +7,19 @@ from seqleak.report.render.baselines import best_rule, metric_name, overlap_wort
 from seqleak.report.render.causes import causes, grades, not_examined
 from seqleak.report.render.impact import Json, estimate_text, main_rows
 from seqleak.report.render.results import results
-from seqleak.report.render.text import counted, enumerated, shorten, terminal_text
+from seqleak.report.render.text import counted, enumerated, sentence, shorten, terminal_text
 from seqleak.report.schema import Report
 
 
 def report_methods(report: Report) -> str:
     sizes = enumerated(f"{count:,} {split}" for split in SPLITS if (count := report["task"]["n"].get(split)))
     ran = results(report, PASS, WARN, FAIL)
+    leaks = sorted((check for check in ran if check.entry["leak"]), key=lambda check: check.kind_of_leak)
     sentences = [
         f"We audited {digest.task_name(report)} ({sizes} items) for leakage with {digest.provenance(report)}.",
         f"Sequences were compared on both strands, with k-mers of {report['settings'].get('k')} bases, after masking "
         "adapters and simple repeats." * bool(report["settings"].get("sketch_scale")),
-        *(check.reason for check in ran if check.entry["leak"]),  # each defines its kind of link, with its thresholds
+        *(sentence(check.reason.partition(". ")[0]) for check in leaks),  # each defines its kind of link
     ]
     if worth := overlap_worth(report):
         sentences.append(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from seqleak.core.findings import FAIL, PASS, SEVERITY, WARN, grade
-from seqleak.core.thresholds import LEVELS, SHARE
-from seqleak.report.render.text import brief, capitalised, percent, sentence, shorten
+from seqleak.core.kinds import KINDS
+from seqleak.core.thresholds import AUROC, LEVELS, SHARE
+from seqleak.report.render.text import brief, capitalised, percent, score, sentence, shorten
 from seqleak.report.schema import Bars, CheckEntry, Histogram, Report, interval_of
 
 MAX_AFFECTED = 4
@@ -56,7 +57,8 @@ class Result:
         return self.entry["unit"] == SHARE.name
 
     def format(self, number: float | None) -> str:
-        return percent(number) if self._is_share else brief(number)
+        """With the digits that the check's own sentence has."""
+        return {SHARE.name: percent, AUROC.name: score}.get(self.entry["unit"], brief)(number)
 
     @property
     def value(self) -> str:
@@ -93,6 +95,11 @@ class Result:
     def excess(self) -> float:
         """How many times over the level of its status the value is."""
         return (self.entry["value"] or 0) / (self.levels.get(self.status.lower()) or 1)
+
+    @property
+    def kind_of_leak(self) -> int:
+        """Its place among the kinds of link, from the strongest. A check that counts none comes after all."""
+        return next((place for place, kind in enumerate(KINDS) if kind.name == self.entry["leak"]), len(KINDS))
 
     @property
     def evidence(self) -> Mapping[str, Any]:
