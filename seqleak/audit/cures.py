@@ -13,7 +13,7 @@ from seqleak.report.schema import CauseEntry, CheckEntry, Report
 MOST_DROPPED = 0.25  # of the test items, or twice that of a class; with more leaked, a new split keeps more
 MOST_BALANCED = 0.85  # the score of a shortcut beyond which the classes have too few items in common to be balanced
 MOST_SEEN = 0.5  # of the test items, or of a class, that may be dropped as pretraining data
-MIN_EDITS = 3
+MIN_EDITS = 2  # single mutants are all within two edits of each other, so more would leave a scan in one piece
 _RESPLIT = ("--mode", "resplit")
 
 
@@ -59,7 +59,8 @@ def _relatives(case: _Case) -> Cure:
         return _resplit("Split anew, so that each sequence of a held-out pair is new to the model.", "--unseen", BOTH)
     if any(cause["id"] == causes.ONE_CONSTRUCT.id for cause in verdict["causes"]) and not settings["min_edits"]:
         remedy = (
-            f"No split parts variants of one construct. Hold out those that are {MIN_EDITS} or more edits from train."
+            f"No split parts variants of one construct. Hold out those that are {MIN_EDITS} or more edits from train, "
+            "and raise --min-edits for a harder test."
         )
         return _resplit(remedy, "--min-edits", str(MIN_EDITS), "--drop-bridges")
     if all(map(_spares_the_test_set, crossing)):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from helpers import clean_rows, mutate, random_dna, task_of
+from helpers import clean_rows, random_dna, task_of
 from planted import shuffled
 
 from seqleak import load_reference, load_task, run_audit
@@ -66,9 +66,10 @@ def pairs(rng):
 
 
 def variants(rng):
-    construct = random_dna(rng, 80)
-    founders = [mutate(rng, construct, 4) for _ in range(30)]
-    return at_random(rng, [{"sequence": mutate(rng, founders[i % 30], 1), "label": i % 2} for i in range(120)]), []
+    """A construct and all its single mutants."""
+    construct = random_dna(rng, 60)
+    scan = {construct[:site] + base + construct[site + 1 :]: site % 2 for site in range(60) for base in "ACGT"}
+    return at_random(rng, [{"sequence": sequence, "label": label} for sequence, label in scan.items()]), []
 
 
 def groups(rng):
