@@ -108,7 +108,7 @@ def _side_by_side(workspace: Workspace, kind: Kind, link: pl.DataFrame) -> dict[
     if excerpt is None:
         return None
     test_item, fit_item = task_items.describe(ends).to_dicts()
-    whole = [decode(spans[[end]].read().codes) if spans.lengths[end] <= MAX_WHOLE else None for end in (0, 1)]
+    whole = [decode(spans[end : end + 1].read().codes) if spans.lengths[end] <= MAX_WHOLE else None for end in (0, 1)]
     return {
         "test_item": test_item["item_id"],
         "fit_item": fit_item["item_id"],

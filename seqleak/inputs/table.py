@@ -131,7 +131,7 @@ class Table:
         if self.members:
             return {"file": f"{self.path}{os.sep}{self.members[place - 1]}", "record": 1}
         has_lines = self.unit == "line" or self.format == "xlsx"
-        return {"file": self.path and str(self.path), "line" if has_lines else "record": place}
+        return {"file": None if self.path is None else str(self.path), "line" if has_lines else "record": place}
 
     def sha256(self) -> str | None:
         """For a folder of items, the hash of a line `<sha256>  <name>` for each file."""

@@ -13,7 +13,7 @@ from seqleak.items.table import items
 Record = dict[str, Any]
 
 
-def record(task: Task, split: str, row: int, source: int, place: int, prefix: str = "") -> Record:
+def record(task: Task, prefix: str, split: str, row: int, source: int, place: int) -> Record:
     """An item's `split`, `row`, `file`, and `line` or `record`, with a prefix before each key."""
     located = {"split": split, "row": row, **task.sources[source].table.record(place)}
     return {prefix + key: value for key, value in located.items()}
@@ -22,7 +22,7 @@ def record(task: Task, split: str, row: int, source: int, place: int, prefix: st
 def records(workspace: Workspace, numbers: np.ndarray | pl.Series, prefix: str = "") -> list[Record]:
     task_items = items(workspace)
     rows = task_items.table.select("split", "row", "source", "place").take(numbers).with_columns(task_items.split_name)
-    return [record(workspace.task, *row, prefix=prefix) for row in rows.iter_rows()]
+    return [record(workspace.task, prefix, *row) for row in rows.iter_rows()]
 
 
 def linked_records(workspace: Workspace, links: pl.DataFrame) -> list[Record]:

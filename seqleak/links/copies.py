@@ -97,7 +97,7 @@ def _examples(pool: Workspace, copies: Table, tasks: Sequence[Task]) -> dict[int
         task, split, *place = (
             items(pool).table.select("task", "split", "own_row", "source", "place").take(np.array([number])).row(0)
         )
-        return record(tasks[task], SPLITS[split], *place, prefix=prefix)
+        return record(tasks[task], prefix, SPLITS[split], *place)
 
     chosen = first(pl.concat(pool.engine.summarise(first, copies))).select("task", "item", "partner")
     return {task: located(item, "") | located(partner, "partner_") for task, item, partner in chosen.iter_rows()}

@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from seqleak.report.render import digest
+from seqleak.report.render.causes import causes
 from seqleak.report.render.grid import grid
-from seqleak.report.render.results import Result, findings
-from seqleak.report.render.terminal import status_word, wrapped
+from seqleak.report.render.results import Result
+from seqleak.report.render.terminal import cause_lines, status_word, wrapped
 from seqleak.report.render.text import MAX_LISTED, counted, listed, shorten
 from seqleak.report.schema import Report
 
@@ -83,18 +84,14 @@ def _by_kind(counts: Mapping[str, int]) -> str:
 
 
 def _findings(report: Report, audited: str) -> list[str]:
-    raised = findings(report)
+    found = causes(report)
     blocks = [f"Audit of {audited}: {status_word(report['verdict']['status'])}. {digest.tally(report)}"]
     titles = {
         True: "These remain between the splits, beyond the links and thresholds that were used:",
-        False: "Cleaning cannot cure these, since they lie in the items or labels and not in the split:",
+        False: "A split cannot cure these, since they lie in the items or labels:",
     }
     for of_split, title in titles.items():
-        lines = [
-            f"{status_word(finding.status)}  {finding.id}\n{wrapped(finding.reason, 6)}"
-            for finding in raised
-            if _lies_in_the_split(finding) == of_split
-        ]
+        lines = [line for one in found if _lies_in_the_split(one.checks[0]) == of_split for line in cause_lines(one)]
         blocks += ["\n".join([wrapped(title), *lines])] if lines else []
     return blocks
 

@@ -59,7 +59,7 @@ class Drawing:
     shapes: list[Shape] = field(default_factory=list)
     height: float = 0
 
-    def add(self, tag: str, words: str = "", **attributes: float | str) -> None:
+    def add(self, tag: str, words: str = "", /, **attributes: float | str) -> None:
         self.shapes.append(Shape(tag, attributes, words))
 
     def text(self, x: float, y: float, words: str, anchor: str = "start", **style: float | str) -> None:
