@@ -16,8 +16,7 @@ FEWEST_PAIRS = 10  # in a bin that is shown
 
 
 def _measured(workspace: Workspace, kinds: tuple[Kind, ...]) -> Worth | None:
-    count = items(workspace).count
-    compared = NEAR in kinds and count(split=TEST) and count(pl.col("split") < TEST, known=True)
+    compared = NEAR in kinds and items(workspace).count(split=TEST)
     return worth(workspace, crossing(workspace, TEST), kinds) if compared and workspace.settings.since("v3.0") else None
 
 

@@ -78,15 +78,22 @@ def judged_finding(
         harmless, n = tally.get(HARMLESS, 0), finding.n or 1
         status = grade((len(found) - harmless) / n, levels)
         if HARMFUL in tally:
-            judgement, status = HARMFUL, worst(status, FAIL if (own or 0) >= GRAVE_WORTH else WARN)
+            judgement, status = HARMFUL, worst(status, _by_worth(own or 0, levels))
         else:
-            judgement = HARMLESS if harmless and (status == PASS or UNKNOWN not in tally) else UNKNOWN
+            judgement = HARMLESS if harmless and status == PASS else UNKNOWN
         evidence |= {"judgement": judgement, "harmless": harmless, "counting": (len(found) - harmless) / n}
         finding = replace(finding, status=status, reason=f"{finding.reason} {_why(workspace, tally, n, own)}".strip())
         if 0 < harmless < len(found):
             counting = workspace.engine.select(found, *found.columns, where=pl.col("counts"))
             finding = replace(finding, examples=link_examples(workspace, counting))
     return with_cause(workspace, replace(finding, evidence=finding.evidence | evidence), measured, kind)
+
+
+def _by_worth(value: float, levels: Levels) -> str:
+    """The least status of harmful links, of the levels that are turned on."""
+    if value >= GRAVE_WORTH and levels["fail"] is not None:
+        return FAIL
+    return PASS if levels["warn"] is None else WARN
 
 
 def with_cause(workspace: Workspace, finding: Finding, measured: Worth | None, kind: Kind | None = None) -> Finding:
@@ -104,7 +111,8 @@ def _why(workspace: Workspace, tally: Mapping[str | None, int], n: int, own_wort
         return "These links are harmless: the partners' labels say no more than composition does."
     sentences = []
     if HARMFUL in tally:
-        gain = "" if own_worth is None else f", which adds {own_worth:.2f} to a model's score"
+        metric = "Pearson r" if items(workspace).labels.kind == "regression" else "MCC"
+        gain = f", which adds {own_worth:.2f} to a model's {metric}" if round(own_worth or 0, 2) > 0 else ""
         sentences.append(f"The partners' labels say more than composition does{gain}.")
     elif UNKNOWN in tally and not harmless:
         lack = "too little evidence" if items(workspace).count(known=True) else "no label"

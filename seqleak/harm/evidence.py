@@ -39,8 +39,17 @@ def sampled_owners(workspace: Workspace, across: Crossing) -> pl.DataFrame:
     task_items, owners = items(workspace), across.aligned or across.owners
     share = MOST_OWNERS / max(owners.count(workspace.engine), 1)
     chosen: Selection = owners & task_items.where(drawn(0, share))
+    if not chosen.count(workspace.engine):  # all are copies of a few
+        chosen = owners
     rows = chosen.rows(workspace.engine, task_items.table.select("item", "rank", "known"))
     return rows.read(slice(0, min(len(rows), 2 * MOST_OWNERS))).sort("rank")  # copies are drawn together
+
+
+@table
+def labels_vary(workspace: Workspace, across: Crossing) -> bool:
+    """One label on all the sampled owners is as a rule a placeholder, and would make any link look harmless."""
+    labelled = sampled_owners(workspace, across).filter("known")["item"]
+    return items(workspace).table.select("label").take(labelled)["label"].n_unique() > 1
 
 
 @table_by(*CRITERIA)
@@ -61,7 +70,8 @@ def sampled_links(workspace: Workspace, across: Crossing, kind: Kind) -> pl.Data
     found = pl.concat(workspace.engine.summarise(stratified, candidates), how="diagonal")
     best = found.sort("rank", -pl.col("preference"), "order", -pl.col("score"), "stratum")
     best = best.unique(["item", "stratum"], keep="first", maintain_order=True)
-    return best.with_columns(pl.col("labelled") & pl.col("known")).select(*_COLUMNS).cast(_COLUMNS)
+    labelled = pl.col("labelled") & pl.col("known") & labels_vary(workspace, across)
+    return best.with_columns(labelled).select(*_COLUMNS).cast(_COLUMNS)
 
 
 def labelled_pairs(workspace: Workspace, across: Crossing, pairs: Table) -> pl.DataFrame:

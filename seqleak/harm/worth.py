@@ -12,7 +12,7 @@ import polars as pl
 from seqleak.core.kinds import KINDS, Kind
 from seqleak.dna.hashing import mix
 from seqleak.engine.workspace import Workspace, table_by
-from seqleak.harm.evidence import sampled_links, sampled_owners
+from seqleak.harm.evidence import labels_vary, sampled_links, sampled_owners
 from seqleak.harm.judgement import SUSPECT, judge
 from seqleak.harm.smooth import FOLDS, SmoothModel, smooth_model
 from seqleak.items.table import items
@@ -70,7 +70,8 @@ class Worth:
         weights = np.random.default_rng(seed).poisson(1, (min(draws, MOST_DRAWS), len(self.truth))).astype(float)
         value, gains = self.value(metric), np.diff(self.scores(metric, weights=weights), axis=0)
         reach = Z * float(gains.std(ddof=1))
-        return round(value - reach, 6), round(value + float(np.hypot(reach, self.overlooked)), 6)
+        to_perfect = 1 - float(self.scores(metric)[0, 0])
+        return round(value - reach, 6), round(min(value + float(np.hypot(reach, self.overlooked)), to_perfect), 6)
 
     def _refitted(self, groups: np.ndarray) -> np.ndarray:
         """The prediction after a regression within each group. Group -1 has no partners."""
@@ -98,10 +99,11 @@ def _cross_validated(terms: np.ndarray, residuals: np.ndarray, fold: np.ndarray,
 
 @table_by(*CRITERIA)
 def worth(workspace: Workspace, across: Crossing, kinds: tuple[Kind, ...] = KINDS) -> Worth | None:
-    """None unless some of the held-out items have labels."""
-    owners = sampled_owners(workspace, across).filter("known").select("item")
-    if not len(owners) or not (model := smooth_model(workspace)):
+    """None unless the held-out items differ in their labels, and some of the others have one."""
+    labelled_others = (across.others & items(workspace).where(pl.col("known"))).count(workspace.engine)
+    if not (labelled_others and labels_vary(workspace, across)) or not (model := smooth_model(workspace)):
         return None
+    owners = sampled_owners(workspace, across).filter("known").select("item")
     counting = {
         kind: sampled_links(workspace, across, kind).filter("labelled", judge(workspace, kind).counts) for kind in kinds
     }

@@ -90,6 +90,48 @@ def test_links_within_train_judge_a_small_or_unlabelled_test_set(hidden):
     assert homology(run_audit(task_of(rows), checks="overlap.homology")[0]) == ("PASS", "harmless")
 
 
+@pytest.mark.parametrize("splits", [["test"], ["train", "test"]])
+def test_a_placeholder_label_clears_no_link(rng, splits):
+    rows = clean_rows(rng, 200, 0, 100)
+    for own, source in zip(rows[200:], rows, strict=False):
+        own["sequence"] = mutate(rng, source["sequence"], len(source["sequence"]) // 8)
+    rows = [row | {"label": 0} if row["split"] in splits else row for row in rows]
+    report, items = run_audit(task_of(rows), checks="overlap.near,overlap.homology")
+    assert homology(report) == ("FAIL", "unknown") and items["leak"].sum() > 90
+    assert report["overlap_worth"] is None and report["verdict"]["causes"][0]["worth"] is None
+
+
+def test_links_to_unlabelled_items_have_no_worth():
+    rows = [row | {"label": None} if row["split"] == "train" else row for row in repeats_task(real=REAL)]
+    report, _ = run_audit(task_of(rows), checks="overlap.homology")
+    assert report["verdict"]["causes"][0]["worth"] is None
+
+
+def test_copies_beside_harmless_links_are_not_called_harmless():
+    rows = [row | {"split": row["split"].replace("test", "dev")} for row in repeats_task()]
+    for own, source in zip(rows[1:150:3], rows[TEST + 1 :: 3], strict=False):
+        own.update(sequence=source["sequence"], label=source["label"])
+    dev = run_audit(task_of(rows), checks="overlap.dev")[0]["checks"]["overlap.dev"]
+    assert dev["evidence"]["harmless"] > 50 and (dev["status"], dev["evidence"]["judgement"]) == ("FAIL", "unknown")
+
+
+def test_harm_raises_no_level_that_is_turned_off():
+    task, thresholds = task_of(repeats_task(real=REAL)), {"overlap.homology": {"fail": None}}
+    report, _ = run_audit(task, checks="overlap.homology", thresholds=thresholds, metric="auroc")
+    finding = report["checks"]["overlap.homology"]
+    assert homology(report) == ("WARN", "harmful") and finding["evidence"]["worth"] > 0.1
+    assert f"adds {finding['evidence']['worth']:.2f} to a model's MCC" in finding["reason"]
+
+
+def test_a_test_set_of_a_few_repeated_items_is_sampled(rng, monkeypatch):
+    monkeypatch.setattr("seqleak.harm.evidence.MOST_OWNERS", 20)
+    train = clean_rows(rng, 20, 0, 0)
+    test = [row | {"split": "test"} for row in train[:2]] * 2000
+    report, _ = run_audit(task_of(train + test), checks="overlap.near", n_boot=50)
+    worth = report["overlap_worth"]
+    assert worth["n"] == worth["n_linked"] == 40 and worth["smooth"] + worth["ci"][1] <= 1 + 1e-6
+
+
 def test_a_few_large_families_are_not_learnt_by_the_smooth_model(rng):
     founders, rows = [random_dna(rng, LENGTH) for _ in range(6)], clean_rows(rng, 600, 0, 150)
     for i, row in enumerate(rows):

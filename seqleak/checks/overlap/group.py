@@ -37,7 +37,7 @@ HEADLINE = "groups of items lie in several splits"
 _WHY = {
     HARMFUL: "The labels of a group's other items say more than composition does.",
     HARMLESS: "The labels of a group's other items say no more than composition does.",
-    UNKNOWN: "Too few of them have labels to say what that gives away.",
+    UNKNOWN: "There is too little evidence to say what that gives away.",
 }
 
 
