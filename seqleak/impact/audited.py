@@ -17,6 +17,12 @@ COLUMNS = ("item_id", "split", "row", "label", "leak", "leak_reason", "containme
 _OPTIONAL = {"f_gc": pl.Float32, "smooth_pred": pl.String, "smooth_score": pl.Float32, "seen": pl.Boolean}
 
 
+def audited_split(report: Report) -> str:
+    """From v3.0, dev is audited in the place of a missing test set."""
+    sizes = report["task"]["n"]
+    return "dev" if sizes.get("dev") and not sizes.get("test") else "test"
+
+
 def label_key(label: object) -> str:
     """What the spellings of one class share: 1, 1.0 and True, or Pos and pos."""
     word = str(label).strip().casefold()
@@ -48,9 +54,9 @@ class AuditedTest:
             raise InputError("The report's item table has no leak flags. Audit the task again with this version.")
         present = items.collect_schema()
         optional = {name: pl.col(name) if name in present else pl.lit(None, dtype) for name, dtype in _OPTIONAL.items()}
-        frame = items.filter(pl.col("split") == "test").select(*COLUMNS, **optional).sort("row").collect()
-        task = report["task"]
-        if len(frame) != (task["n"].get("test") or 0):
+        task, split = report["task"], audited_split(report)
+        frame = items.filter(split=split).select(*COLUMNS, **optional).sort("row").collect()
+        if len(frame) != (task["n"].get(split) or 0):
             raise InputError("The item table belongs to another report. Run the audit again.")
         if frame["label"].null_count() == len(frame):
             raise InputError("The audited task has no test labels, so predictions cannot be scored.")

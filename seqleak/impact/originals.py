@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from seqleak.core.errors import InputError
-from seqleak.core.settings import TEST
+from seqleak.core.settings import SPLITS
+from seqleak.impact.audited import audited_split
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.files import sha256
 from seqleak.inputs.keywords import rebased
@@ -54,12 +55,12 @@ class Originals:
         """The columns of `Task.batches`, and each item's POSITION in the input. None if they cannot be had again."""
         if self._task is None:
             return None
-        tested, start = [], 0
+        split, tested, start = audited_split(self.report), [], 0
         for batch in self._task.batches():
-            tested.append(batch.with_row_index(POSITION, start).filter(split=TEST))
+            tested.append(batch.with_row_index(POSITION, start).filter(split=SPLITS.index(split)))
             start += len(batch)
         items = pl.concat(tested)
-        return items if len(items) == self.report["task"]["n"]["test"] else None
+        return items if len(items) == self.report["task"]["n"][split] else None
 
     @property
     def is_whole_table(self) -> bool:

@@ -188,6 +188,10 @@ def test_dev_is_judged_and_stands_in_for_a_missing_test_set():
     dev = report["checks"]["overlap.dev"]
     assert (dev["status"], dev["evidence"]["judgement"], dev["examples"][0]["split"]) == ("FAIL", "harmful", "dev")
     assert dev["value"] > 0.4 and dev["evidence"]["counting"] == pytest.approx(REAL / TEST, abs=0.02)
+    model = run_impact((report, items), np.array([row["label"] for row in rows[:TEST]]), n_boot=0)["models"]["model"]
+    assert (model["all"]["n"], model["all"]["value"]) == (TEST, 1) and model["leaked"]["n"] == pytest.approx(
+        REAL, abs=4
+    )
 
 
 def dealt(rng, rows):
