@@ -8,7 +8,7 @@ from seqleak.report.render.results import Result, findings, results
 from seqleak.report.render.text import brief, sentence, shorten
 from seqleak.report.schema import Report
 
-MAX_COMMAND = 4000  # letters; a longer one is left to the JSON, since a shortened one would not run
+MAX_COMMAND = 3000  # letters; a longer one is left to the JSON, since a shortened one would not run
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ def _in_words(report: Report, example: Mapping[str, Any], prefix: str, name: obj
         return ""
     # Without ids, an item's name is a number of our own, which would only mislead beside its line.
     tells = name is not None and (not found or (report["task"].get("has_ids") and name != label))
-    named = f" {describe(name)}" if tells else ""
+    named = f" {shorten(describe(name), 48)}" if tells else ""
     words = f"{capitalised(describe(split))} item{named}" + (
         f", label {shorten(describe(label), 40)}" if describe(label) else ""
     )
