@@ -1,6 +1,6 @@
 """Measure the corpus scan on a real genome: its recall and precision beside minimap2, or its speed.
 
-    python benchmarks/corpus.py recall GENOME.fa.gz [--lengths 100 300 2000]
+    python benchmarks/corpus.py recall GENOME.fa.gz [--lengths 100 300 2000] [--megabases 20]
     python benchmarks/corpus.py speed GENOME.fa.gz [--items 20000] [--copies 10]
 
 recall: the corpus is the first half of the genome's first record. Half of the items are windows of it, on either
@@ -58,8 +58,8 @@ def aligned(command: list, columns: dict[str, int]) -> pl.DataFrame:
     return alike.select("item", middle=(pl.col("one") + pl.col("other")) // 2).sort("middle")
 
 
-def recall(genome: Path, folder: Path, lengths: list[int]) -> None:
-    bases = first_record(genome)
+def recall(genome: Path, folder: Path, lengths: list[int], megabases: int) -> None:
+    bases = first_record(genome)[: megabases * 10**6]
     inside, outside = bases[: len(bases) // 2], bases[len(bases) // 2 :]
     corpus, task, report = folder / "corpus.fa", folder / "test.fa", folder / "report.json"
     corpus.write_text(f">corpus\n{inside}\n")
@@ -115,11 +115,12 @@ def main() -> None:
     parser.add_argument("genome", type=Path)
     parser.add_argument("--items", type=int, default=20_000)
     parser.add_argument("--lengths", type=int, nargs="+", choices=PRESETS, default=list(PRESETS))
+    parser.add_argument("--megabases", type=int, default=20, help="for recall: how much of the record is used")
     parser.add_argument("--copies", type=int, default=10)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.what == "recall":
-            recall(options.genome, Path(folder), options.lengths)
+            recall(options.genome, Path(folder), options.lengths, options.megabases)
         else:
             speed(options.genome, Path(folder), options.items, options.copies)
 
