@@ -76,7 +76,7 @@ def judge_pairs(workspace: Workspace, across: Crossing, pairs: Table) -> str:
     seen = model.residual_pairs(*ends(labelled)).correlation()
     if abs(seen.z) >= SUSPECT:
         return HARMFUL if abs(seen.z) >= BEYOND_CHANCE else UNKNOWN
-    share = len(labelled) / sampled_owners(workspace, across)["known"].sum()
+    share = len(labelled) / len(sampled_owners(workspace, across).filter("known"))
     return HARMLESS if _worth_of(model, share, seen.at_most) < GRAVE_WORTH else UNKNOWN
 
 
