@@ -70,6 +70,12 @@ def test_grades_follow_their_own_checks():
     assert grades == {"overlap": FAIL, "construction": PASS, "shortcuts": WARN, "labels": SKIP}
 
 
+def test_a_task_without_a_search_has_not_passed_for_overlap():
+    unsearched = {name: SKIP for name, check in all_checks().items() if check.leak}
+    assert judged(unsearched)["grades"]["overlap"] == SKIP
+    assert judged(unsearched | {"duplicates.test": WARN})["grades"]["overlap"] == WARN
+
+
 def test_every_check_that_can_raise_the_verdict_has_a_grade():
     assert all(check.grade in causes.GRADES for check in all_checks().values() if "warn" in check.thresholds)
 

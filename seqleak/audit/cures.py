@@ -77,7 +77,9 @@ def _spares_the_test_set(check: CheckEntry) -> bool:
     if check["unit"] != SHARE.name:
         return True
     worst_class = max((check["evidence"].get("by_class") or {}).values(), default=0)
-    return max(check["value"] or 0, worst_class / 2) <= MOST_DROPPED
+    linked = check["value"] or 0
+    counting = check["evidence"].get("counting", linked) / linked if linked else 1  # harmless links cost no item
+    return counting * max(linked, worst_class / 2) <= MOST_DROPPED
 
 
 def _cleaning(remedy: str, flags: tuple[str, ...], result: str, case: _Case) -> Cure:

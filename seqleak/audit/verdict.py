@@ -14,10 +14,6 @@ def verdict(checks: Mapping[str, Check], findings: Mapping[str, Finding], best_r
     status = worst(PASS, *(finding.status for finding in findings.values()))
     failed, warned = ([name for name, finding in findings.items() if finding.status == level] for level in (FAIL, WARN))
     parts = [f"{verb}: {', '.join(names)}" for verb, names in (("fails", failed), ("warns", warned)) if names]
-    grades = {
-        grade: worst(SKIP, *(finding.status for name, finding in findings.items() if checks[name].grade == grade))
-        for grade in GRADES
-    }
     raised = {name: findings[name] for name in (*failed, *warned)}
     entries = {cause: _entry(cause, own, checks, best_rule) for cause, own in _by_cause(checks, raised).items()}
 
@@ -30,9 +26,21 @@ def verdict(checks: Mapping[str, Check], findings: Mapping[str, Finding], best_r
         "fail": failed,
         "warn": warned,
         "summary": f"{status} ({'; '.join(parts) or 'no check found a leak'})",
-        "grades": grades,
+        "grades": {
+            grade: _grade(
+                [(checks[name], finding) for name, finding in findings.items() if checks[name].grade == grade]
+            )
+            for grade in GRADES
+        },
         "causes": [entries[cause] for cause in sorted(entries, key=harm, reverse=True)],
     }
+
+
+def _grade(results: list[tuple[Check, Finding]]) -> str:
+    """A test set that was compared with no training data has not passed for overlap."""
+    status = worst(SKIP, *(finding.status for _, finding in results))
+    searches = {finding.status for check, finding in results if check.leak}
+    return SKIP if status == PASS and searches == {SKIP} else status
 
 
 def _by_cause(checks: Mapping[str, Check], raised: Mapping[str, Finding]) -> dict[Cause, dict[str, Finding]]:

@@ -13,6 +13,7 @@ from seqleak.core.causes import OPPOSITES
 from seqleak.core.findings import FAIL, HARMFUL, HARMLESS, PASS, UNKNOWN, WARN, Finding, Levels, grade, worst
 from seqleak.core.kinds import Kind
 from seqleak.core.settings import Settings
+from seqleak.core.thresholds import LEVELS
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
@@ -72,11 +73,12 @@ def judged_finding(
     if not tally and finding.status == PASS:
         return replace(finding, evidence=finding.evidence | ({} if by_share else {"judgement": UNKNOWN}))
     measured = worth(workspace, across, examined_kinds(workspace.settings))
-    own = measured.value(kind=kind) if measured else None
+    own = min(measured.value(kind=kind), measured.value()) if measured else None
     evidence: dict[str, Any] = {"worth": own}
     if tally:
         harmless, n = tally.get(HARMLESS, 0), finding.n or 1
-        status = grade((len(found) - harmless) / n, levels)
+        for_judged = {level: levels.get(f"judged_{level}", levels[level]) for level in LEVELS}
+        status = worst(grade(tally.get(None, 0) / n, levels), grade((len(found) - harmless) / n, for_judged))
         if HARMFUL in tally:
             judgement, status = HARMFUL, worst(status, _by_worth(own or 0, levels))
         else:

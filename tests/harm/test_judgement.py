@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from helpers import clean_rows, mutate, random_dna, task_of
+from helpers import check, clean_rows, mutate, random_dna, task_of
 
 import seqleak
 from seqleak import run_audit, run_impact
@@ -192,6 +192,14 @@ def test_dev_is_judged_and_stands_in_for_a_missing_test_set():
     assert (model["all"]["n"], model["all"]["value"]) == (TEST, 1) and model["leaked"]["n"] == pytest.approx(
         REAL, abs=4
     )
+
+
+@pytest.mark.parametrize(("changed", "status"), [(0, "FAIL"), (12, "WARN")])
+def test_dev_allows_more_relatives_than_copies(rng, changed, status):
+    rows = clean_rows(rng, 200, 100, 20)
+    for own, source in zip(rows[200:212], rows, strict=False):
+        own["sequence"] = mutate(rng, source["sequence"], changed)
+    assert check("overlap.dev", rows)["status"] == status
 
 
 def dealt(rng, rows):

@@ -1,7 +1,8 @@
 """Relatives of dev items in train.
 
 The share of dev items with a link of any kind to train. The links are judged as those of test items are, and only those
-that count raise the status. Before v3.0, it is the share with an exact or near copy, as `overlap.near` defines it.
+that count raise the status. `warn` and `fail` are for the share of copies, and `judged_warn` and `judged_fail` for that
+of all links that count. Before v3.0, it is the share with an exact or near copy, as `overlap.near` defines it.
 
 Why it matters: the dev split chooses the model and when to stop. If it repeats train, it favours whatever memorises
 most, and its score overstates the test score.
@@ -59,4 +60,9 @@ def run_on_every_kind(workspace: Workspace, levels: Levels) -> Finding:
     return judged_finding(workspace, levels, finding, across, found)
 
 
-REVISIONS = {"v3.0": {"measure": run_on_every_kind}}
+REVISIONS = {
+    "v3.0": {
+        "measure": run_on_every_kind,
+        "declared": THRESHOLDS | {"judged_warn": SHARE(0.05), "judged_fail": SHARE(0.25)},
+    }
+}
