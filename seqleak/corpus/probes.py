@@ -3,6 +3,9 @@
 A copy at 97% identity keeps nearly half of all words of 27 bases, so 16 of them, spread along the sequence, hardly ever
 all fail. Each is the rarest of its part of the sequence. What is frequent among the task's own sequences is a repeat,
 and would lead to thousands of places that are not alike enough.
+
+Rarer than usual for its sequence is no better, though. In one of many variants, the rarest words are its own edits,
+which the corpus lacks.
 """
 
 import math
@@ -18,8 +21,10 @@ SHORTEST = 20  # anything shorter occurs in a large corpus by chance
 # A probe's length, and the least length and identity of the copies that it suits. Longer probes are found faster.
 PROBE_LENGTHS = ((27, 350, 0.97), (23, 80, 0.95), (19, SHORTEST, 0.0))
 SURVIVING_PROBES = 7  # how many a copy at the least identity is expected to keep; twice that for a long sequence
-MISSED = 0.01  # the share of such copies that may be lost by asking for two probes instead of one
+MISSED = 0.01  # the share of such copies that may be lost by asking for two or three probes instead of one
 FREQUENT = 3  # a probe with this many times the median count of its sequence's probes is dropped
+RARE = 3  # k-mers that occur up to this often are all as good as each other
+USUAL = 0.6  # a quantile of a sequence's k-mers; edits in 3% of its bases change fewer than this
 BATCH_BASES = 1 << 17
 _MOST_COUNTER_BITS = 26
 
@@ -51,9 +56,12 @@ def _probe_lengths(lengths: np.ndarray, likeness: Likeness) -> np.ndarray:
 def needed_votes(lengths: np.ndarray, probes: np.ndarray, length: int, likeness: Likeness) -> np.ndarray:
     """How many of its probes must be found at a place before a sequence is aligned there."""
     independent = np.minimum(probes, lengths // length) * min(likeness.cover / 0.9, 1)
-    kept = min(likeness.identity, 0.97) ** length
-    fewer_than_two = (1 - kept) ** independent * (1 + independent * kept / (1 - kept))
-    return np.where(fewer_than_two < MISSED, 2, 1)
+    # Edits at the least identity's rate would take half of all copies below it, so those that count have fewer.
+    kept = (1 - 5 / 6 * (1 - min(likeness.identity, 0.97))) ** length
+    none = (1 - kept) ** independent
+    one = none * independent * kept / (1 - kept)
+    two = one * (independent - 1) / 2 * kept / (1 - kept)
+    return 1 + (none + one < MISSED).astype(int) + (none + one + two < MISSED)
 
 
 class _KmerCounts:
@@ -62,6 +70,7 @@ class _KmerCounts:
     def __init__(self, sequences: Sequences) -> None:
         bits = min(len(sequences.raw).bit_length() + 2, _MOST_COUNTER_BITS)
         self._shift, self._counters = 32 - bits, np.zeros(1 << bits, np.uint16)
+        self.rare = RARE + (2 * len(sequences.raw) >> bits)  # as counted, with what shares its counter
         for some in batch_bounds(sequences.lengths, BATCH_BASES):
             hashes = kmer_hashes(every_kmer(_packed(sequences[some]), len(sequences[some].raw)))
             np.add.at(self._counters, hashes >> self._shift, np.uint16(1))
@@ -80,7 +89,9 @@ def _choose(sequences: Sequences, length: int, counts: _KmerCounts, likeness: Li
     unusable[sequences.starts[1:, None] - np.arange(1, length)] = True
     # Bit 62: whether the word has an N or leaves its sequence; 61-40: the counts of its k-mers; 39-32: a hash, so that
     # ties fall at no regular distance; 31-0: its position.
-    keys = _window_sums(counts.of(hashes), length - K + 1)[:words]
+    frequencies = counts.of(hashes)
+    floors = np.maximum(_usual(frequencies, sequences), counts.rare)
+    keys = _window_sums(np.maximum(frequencies, np.repeat(floors, sequences.lengths)), length - K + 1)[:words]
     keys[unusable] = 1 << 22
     keys <<= 8
     keys |= hashes[:words] >> 24
@@ -92,6 +103,14 @@ def _choose(sequences: Sequences, length: int, counts: _KmerCounts, likeness: Li
     kept = cost <= FREQUENT * _medians(cost, owner)
     owner, position = owner[kept], position[kept]
     return Probes(owner, position - sequences.starts[owner], words_at(packed, position, length))
+
+
+def _usual(frequencies: np.ndarray, sequences: Sequences) -> np.ndarray:
+    """Per sequence: a little more than the count of most of its k-mers."""
+    owners = np.repeat(np.arange(len(sequences)), sequences.lengths)
+    ordered = np.sort((owners << 16) | frequencies) & 0xFFFF
+    usual = ordered[sequences.offsets[1:] - 1 - ((1 - USUAL) * (sequences.lengths - K)).astype(np.int64)]
+    return usual + usual // 2
 
 
 def _packed(sequences: Sequences) -> np.ndarray:

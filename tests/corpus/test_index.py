@@ -171,3 +171,11 @@ def test_the_screen_rejects_only_what_would_not_align(rng, monkeypatch):
     monkeypatch.setattr(index, "may_align", recorded)
     assert places(sequences, records).equals(screened)
     assert len(screened) > 80 and verdicts.count(False) > 40
+
+
+@pytest.mark.parametrize("length", [100, 400, 2000])
+@pytest.mark.parametrize("size", [2, 5, 10, 60])
+def test_variants_of_one_sequence_are_found_although_their_own_edits_are_rarest(rng, length, size):
+    originals = [random_dna(rng, length) for _ in range(120 // size)]
+    variants = [mutate(rng, one, 3 * length // 100) for one in originals for _ in range(size)]
+    assert places(variants, hidden(rng, originals))["sequence"].n_unique() >= 118
