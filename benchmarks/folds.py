@@ -3,7 +3,8 @@
     python benchmarks/folds.py GENOME [--items 10000] [--kinds random,cpg] [-- FLAGS OF SPLIT]
 
 No two windows overlap, so only repeats relate them. The "cpg" windows are the richest in CpG of all that the genome
-was cut into. Like promoters, they are full of CpG islands and young repeats.
+was cut into. Like promoters, they are full of CpG islands and young repeats. With --strict their repeats join most
+of them, so the folds are refused; that refusal is then what is timed.
 """
 
 import argparse
@@ -45,7 +46,14 @@ def main() -> None:
             apart(generate, folder := Path(name), options.genome, options.items, kind)
             audit = measure("audit", folder / "task.parquet", "--out", folder / "report.json")
             folds = measure(
-                "split", folder / "unsplit.parquet", "--k-folds", 5, "--out-dir", folder / "folds", *options.flags
+                "split",
+                folder / "unsplit.parquet",
+                "--k-folds",
+                5,
+                "--out-dir",
+                folder / "folds",
+                *options.flags,
+                may_refuse=True,
             )
         print(
             f"{kind:7} audit {audit}   folds {folds}   {folds.cpu_seconds / audit.cpu_seconds:.1f} audits", flush=True

@@ -86,7 +86,8 @@ def beside_blastn(task: Path, kept: Path, folder: Path) -> None:
     clear, plausible = (set(hits.filter(pl.col("margin") >= least)["row"]) for least in (MARGIN, -MARGIN))
 
     seconds, items = search(task, "builtin", folder)
-    found, unlinked = set(items.filter("homolog")["row"]), set(items.filter(~pl.col("leak"))["row"])
+    linked = pl.any_horizontal("leak", "homolog", "distant")  # whether or not the link is judged harmless
+    found, unlinked = set(items.filter("homolog")["row"]), set(items.filter(~linked)["row"])
     extra, confirmed = found - plausible, set()
     if extra:
         flags = ("-word_size", "7", "-dust", "no")
