@@ -25,7 +25,7 @@ from seqleak.repair.options import MATCHES, Request
 @click.option(
     "--drop-from",
     type=click.Choice(CHOICES["drop_from"]),
-    help="With --test-chroms or --keep: the side that loses its linked items.  [default: test]",
+    help="With a given split, --test-chroms or --keep: the side that loses its linked items.  [default: test]",
 )
 @steering_options
 @clean_options

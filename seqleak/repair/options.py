@@ -10,6 +10,7 @@ from seqleak.core.settings import comma_list
 
 MATCHES = ("length", "gc", "composition", "ambiguous", "repeats", "site")
 MAX_RATIO = 1000
+_DERIVED = ("new_split", "drop_from")
 _SPLITTING = ("fractions", "k_folds", "test_chroms", "dev_chroms", "keep")
 _SINGULARS = {word.removesuffix("s"): word for word in MATCHES}
 _SYNONYMS = {**_SINGULARS, "none": "length", "dinucleotide": "composition", "n": "ambiguous"}
@@ -24,11 +25,13 @@ class Request:
     exclude: tuple[Any, ...] = ()
     drop_unmatched: bool = False
     new_split: bool = False  # whether an option asks for a split other than the positives' own
+    drop_from: str | None = None  # for their own split, where a plan for a new one could not hold it
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> "Request":
         """Remove these options from all options, as people give them. Those of the plan must still be there."""
-        taken = {field.name: options.pop(field.name, None) for field in fields(cls)[:-1]}
+        taken = {field.name: options.pop(field.name, None) for field in fields(cls) if field.name not in _DERIVED}
+        new_split = any(options.get(name) for name in _SPLITTING)
         ratio = 1 if taken["ratio"] is None else taken["ratio"]
         if not isinstance(ratio, Integral) or not 1 <= int(ratio) <= MAX_RATIO:
             raise InputError(f"--ratio must be a whole number between 1 and {MAX_RATIO:,}, not {ratio!r}.")
@@ -39,7 +42,8 @@ class Request:
             include=_inputs(taken["include"]),
             exclude=_inputs(taken["exclude"]),
             drop_unmatched=bool(taken["drop_unmatched"]),
-            new_split=any(options.get(name) for name in _SPLITTING),
+            new_split=new_split,
+            drop_from=None if new_split else options.pop("drop_from", None),
         )
 
 

@@ -65,7 +65,9 @@ def run(
         positives = Positives.of(workspace, request.positive)
         check_memory(len(positives) * request.ratio, settings)
         keeps_split = positives.rows["split"].n_unique() > 1 and not request.new_split
-        splitting = with_format(keeping_the_split(plan) if keeps_split else plan, task)
+        if request.drop_from == "train" and not keeps_split:
+            raise InputError("--drop-from train needs positives with a split, --test-chroms or --keep.")
+        splitting = with_format(keeping_the_split(plan, request) if keeps_split else plan, task)
 
         workspace.step.show("reading the genome")
         drafts = Drafts(workspace, positives, StoredGenome.copy(workspace.engine, genomes))

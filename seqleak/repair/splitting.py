@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from seqleak.cleaning.layout import Layout
-from seqleak.cleaning.plan import REFERENCE, Plan
+from seqleak.cleaning.plan import Plan
 from seqleak.core.errors import InputError
 from seqleak.core.kinds import LOCUS_GAP
 from seqleak.inputs import Task
+from seqleak.repair.options import Request
 
 _FORMATS = ("csv", "tsv", "parquet", "jsonl")
 _GAPS = (LOCUS_GAP, 3000, 1000, 300, 100, 0)
@@ -25,13 +26,12 @@ def with_format(plan: Plan, task: Task) -> Plan:
     return replace(plan, out_format=own if own in _FORMATS else "csv")
 
 
-def keeping_the_split(plan: Plan) -> Plan:
-    """No link costs a positive its place, and the negatives are drawn to have no copy across splits."""
+def keeping_the_split(plan: Plan, request: Request) -> Plan:
+    """As clean filters. The given split was not made by locus, and would lose most of its test items to that."""
     if plan.drop_bridges:
         raise InputError("The positives keep their split, so there is nothing to cut. --fractions makes a new one.")
     group_by = "cluster" if plan.group_by == "auto" else plan.group_by
-    links = tuple(word for word in plan.links if word == REFERENCE)
-    return replace(plan, mode="filter", fractions=None, links=links, group_by=group_by)
+    return replace(plan, mode="filter", fractions=None, group_by=group_by, drop_from=request.drop_from or "test")
 
 
 def with_loci_apart(plan: Plan, draft: Task) -> Plan:

@@ -49,12 +49,8 @@ class Vetting:
         return drawn.with_columns(pl.col("address").fill_null(-1), pl.col("matched").fill_null(False))
 
     def within_splits(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> pl.DataFrame:
-        """Each negative goes to its positive's split. One with a link to another split is exchanged, if it can be.
-
-        Diverged relatives stay unless the plan is strict. The positives keep theirs, so if the negatives alone lost
-        them, having a relative in train would mark a test item as a positive.
-        """
-        kinds = [kind for kind in plan.kinds if plan.strict or kind in _COPIES]
+        """Each negative goes to its positive's split. One with a copy in another is exchanged, and so not lost."""
+        kinds = [kind for kind in plan.kinds if kind in _COPIES]
         for _ in range(_SPLIT_ROUNDS * bool(kinds)):
             if not len(linked := self._crossing(kept, negatives, kinds)):
                 break

@@ -195,6 +195,16 @@ def test_a_split_by_chromosome_is_kept_with_the_tasks_own_labels(make, records):
     assert set(make(given, positive="Bound", k_folds=3)[1]["split"]) == {"fold0", "fold1", "fold2"}
 
 
+@pytest.mark.parametrize(("drop_from", "loser"), [(None, "test"), ("train", "train")])
+def test_a_leak_among_the_positives_is_filtered(make, records, tmp_path, drop_from, loser):
+    sequences = peaks(records, 60)["sequence"].to_list()
+    given = pl.DataFrame({"sequence": [*sequences, sequences[0]], "split": ["train"] * 40 + ["test"] * 21})
+    make(given, drop_from=drop_from)
+    dropped = manifest(tmp_path).filter(new_split="dropped")
+    assert dropped.select("orig_split", "reason").rows() == [(loser, "exact")]
+    assert {dropped["item_id"][0], dropped["linked_item"][0]} == {"0", "60"}
+
+
 def test_named_chromosomes_get_their_own_negatives(make, records):
     given = pl.concat([peaks(records, 200).filter(chrom="chr1"), peaks(records, 30).filter(chrom="chr3")])
     _, rows = make(given, test_chroms=3)

@@ -15,8 +15,6 @@ _WORDS = {"gc": "GC", "composition": "dinucleotides", "ambiguous": "N", "repeats
 def print_result(record: Record, out_dir: Path) -> None:
     drawn = record["negatives"]
     blocks = [wrapped(_drawn(drawn)), *([_shortcuts(drawn)] if drawn["shortcuts"] else [])]
-    if record["settings"]["mode"] == "filter":
-        blocks.append(wrapped("The positives keep their split. `seqleak clean` removes any leak that this leaves."))
     clean_summary.print_result(record, out_dir, blocks)
 
 
