@@ -10,6 +10,7 @@ from seqleak.dna.kmers import Packed, Seed, clean_starts, other_strand_of
 from seqleak.dna.sequences import Sequences
 
 WINDOW = 31  # bases with the seed in their middle
+SHORTEST = 2 * WINDOW  # a shorter sequence has no seed to spare, so it gets no contexts
 DEVIATIONS = 2  # by which the equal bases of two contexts must exceed chance
 COMPARED = 12  # occurrences of one seed, up to which each is compared with all others
 
@@ -20,7 +21,7 @@ class InContext(NamedTuple):
     positions: np.ndarray
     codes: np.ndarray
     reverse: np.ndarray
-    contexts: np.ndarray  # 0 where the window has a masked base or leaves its sequence
+    contexts: np.ndarray  # 0 where the window has a masked base or leaves its sequence, or that is short
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Context:
         windows = forward ^ ((forward ^ backward) * reverse)
         contexts = (((windows >> np.uint64(32)) & np.uint64(high)) | (windows & np.uint64(low))).astype(np.uint32)
         contexts *= np.pad(clean_starts(sequences, WINDOW), (self.margin, 0)).take(positions)
+        contexts *= (sequences.lengths >= SHORTEST).take(sequences.owners(positions))
         return InContext(positions, (windows & mask) >> np.uint64(2 * self.margin), reverse, contexts)
 
     def alike(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

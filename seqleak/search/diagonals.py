@@ -29,7 +29,7 @@ ALIGNMENT_COLUMNS = pl.Schema(
 )
 BATCH_PAIRS = 1 << 14  # aligned together; a small batch takes nearly as long
 FLANK = 24  # bases on each side of a seed that are compared without gaps
-LEAD = 5  # more matches than mismatches that those must add to the seed, as they do for one chance seed in a hundred
+LEAD = 3  # more matches than mismatches that those must add to the seed, as they do for one chance seed in twenty
 # A stretch of few kinds of base, such as the remains of a poly-A tail, matches many by chance. It loses credit where
 # two of its bases are equal more often than one time in four, plus this much. A homolog has its cover to vouch for it.
 USUAL_SKEW, HOMOLOG_SKEW = 0.05, 0.15

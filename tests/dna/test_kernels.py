@@ -6,7 +6,7 @@ import pytest
 from helpers import mutate, other_strand, random_dna
 
 from seqleak.dna.compare import base_identity, shared_kmers, words_in_place
-from seqleak.dna.contexts import COMPARED, Context
+from seqleak.dna.contexts import COMPARED, SHORTEST, Context
 from seqleak.dna.hashing import hash_strands, hash_text, mix
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import Sequences, batch_bounds, gather
@@ -81,8 +81,9 @@ def test_contexts_tell_relatives_from_chance_hits(rng, weight, half):
             kept = (care == "1" or rng.random() >= changed for care in pattern)
             return "".join(base if keep else rng.choice("ACGT") for base, keep in zip(text, kept, strict=True))
 
-        sides = (in_context(seed, side) for side in (sources, [other_strand(relative(text)) for text in sources]))
-        return context.alike(*(found.contexts[found.positions % 31 == context.margin] for found in sides)).mean()
+        relatives = [other_strand(relative(text)) for text in sources]
+        sides = (in_context(seed, [text.ljust(SHORTEST, "N") for text in side]) for side in (sources, relatives))
+        return context.alike(*(found.contexts[found.positions % SHORTEST == context.margin] for found in sides)).mean()
 
     assert share_alike(0.2) > 0.95 and share_alike(1) < 0.06
 
@@ -100,7 +101,7 @@ def test_a_context_never_reaches_past_plain_bases_of_its_own_sequence(rng):
     seed, texts = spaced_seed(13, HALF_PATTERNS[0]), ragged(rng)
     found, flat, margin = in_context(seed, texts), "".join(texts), Context(seed).margin
     assert all(map(np.array_equal, found[:3], seed.find(Sequences.from_text(texts))))
-    windows = {text[start : start + 31] for text in texts for start in range(len(text) - 30)}
+    windows = {text[start : start + 31] for text in texts if len(text) >= SHORTEST for start in range(len(text) - 30)}
     around = [flat[max(position - margin, 0) : position - margin + 31] for position in found.positions]
     assert (found.contexts > 0).tolist() == [window in windows and "N" not in window for window in around]
 
