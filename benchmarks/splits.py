@@ -5,7 +5,7 @@
 
 `clusters` pools each task's items and splits them 80/20: with `--strict`, and by a random deal of the clusters of
 `mmseqs easy-cluster` at the same levels, 80% identity over half of a sequence. The judge is `blastn -task blastn`, and
-a hit has an E-value of at most 1e-4.
+a hit has an E-value of at most 1e-4. MMseqs2 needs 8 GB, however small the task.
 
 `pairs` splits a task of pairs 80/10/10 with `--unseen both`, and by random deals of its distinct sequences. Those deals
 ignore relatives, which is in their favour.
@@ -79,10 +79,9 @@ def clusters(rows: pl.DataFrame, folder: Path) -> None:
         )
 
 
-def pairs(rows: pl.DataFrame, folder: Path) -> None:
+def pairs(task: Path, rows: pl.DataFrame, folder: Path) -> None:
     elements = rows.select("^sequence_.*$")
-    flags = ("--seq-col", ",".join(elements.columns), "--unseen", "both", "--threads", 1, "--no-reaudit")
-    cost = measure("split", folder / "items.parquet", *flags, "--out-dir", folder / "out")
+    cost = measure("split", task, "--unseen", "both", "--threads", 1, "--no-reaudit", "--out-dir", folder / "out")
     print(f"  --unseen both  {cost}", json.loads((folder / "out/clean.json").read_text())["counts"]["after"])
     numbers = np.unique(elements.to_numpy(), return_inverse=True)[1].reshape(elements.shape)
     roots = FRACTIONS ** (1 / elements.width)
@@ -108,9 +107,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             apart(pool, task, (folder := Path(name)) / "items.parquet")
             print(task.name, flush=True)
-            {"clusters": clusters, "pairs": pairs}[arguments.comparison](
-                pl.read_parquet(folder / "items.parquet"), folder
-            )
+            rows = pl.read_parquet(folder / "items.parquet")
+            if arguments.comparison == "pairs":
+                pairs(task, rows, folder)
+            else:
+                clusters(rows, folder)
 
 
 if __name__ == "__main__":
