@@ -76,12 +76,14 @@ def _changes(assignment: Assignment, strata: Strata, kinds: list[Relation], larg
     """What might help, the nearest to the user's plan first. `kinds` are the largest group's, commonest first."""
     relations = assignment.relations
     plan, settings = relations.plan, relations.workspace.settings
-    resplit = {"mode": "resplit"} if plan.mode == "filter" else {}
+    resplit: Change = {"mode": "resplit"} if plan.mode == "filter" else {}
+    if resplit and plan.drop_from == "train":
+        resplit["drop_from"] = "test"
     if _has_variants(relations):
         yield from ({"min_edits": edits} for edits in _EDITS if edits < (settings.min_edits or np.inf))
     if not plan.allocates:
         yield {"drop_from": "test" if plan.drop_from == "train" else "train"}
-    if plan.test_chroms:
+    if plan.test_chroms or relations.items.labels.hidden:  # the items cannot be assigned anew
         return
     if relations.items.width > 1 and not settings.unseen:
         yield resplit | {"unseen": BOTH}
@@ -90,7 +92,7 @@ def _changes(assignment: Assignment, strata: Strata, kinds: list[Relation], larg
     sizes = strata.loads(relations.engine, assignment.part_of, len(plan.parts)).sum(axis=1)
     if plan.k_folds and not plan.keep:
         most = min(int(1.5 * sizes.sum() / largest), plan.k_folds - 1)  # a fold may be half as large again as its share
-        counts = (np.count_nonzero(sizes), most, plan.k_folds // 2, 2)
+        counts = (int(np.count_nonzero(sizes)), most, plan.k_folds // 2, 2)
         yield from ({"k_folds": count} for count in sorted(set(counts), reverse=True) if 2 <= count < plan.k_folds)
     elif plan.allocates and not plan.k_folds and sizes.any():
         shares = np.floor(100 * sizes / sizes.sum()).astype(int)
@@ -111,7 +113,7 @@ def _has_variants(relations: Relations) -> bool:
 def _tried(relations: Relations, strata: Strata, earlier: Earlier | None, change: Change) -> str | None:
     """A sentence on what the changed plan gives, if it can be met."""
     for_plan = {name: value for name, value in change.items() if name not in _SETTINGS}
-    plan = replace(relations.plan, **({"drop_from": "test"} if "mode" in change else {}) | for_plan)
+    plan = replace(relations.plan, **for_plan)
     if for_settings := {name: value for name, value in change.items() if name in _SETTINGS}:
         workspace = replace(relations.workspace, settings=replace(relations.workspace.settings, **for_settings))
         plan = replace(plan, group_by="cluster") if plan.group_by == LOCUS.name else plan

@@ -231,7 +231,7 @@ def test_a_dense_family_is_not_cut_for_nothing(tmp_path, rng):
         row["sequence"] = mutate(rng, rows[0]["sequence"], 1)
     record, _ = cleaned(rows, tmp_path, mode="resplit", drop_bridges=True, links="near")
     assert record["counts"]["after"]["dropped"] == 0
-    assert "off by up to" in record["warnings"][-1]
+    assert "off by up to" in record["warnings"][0]
 
 
 def test_bridges_are_not_dropped_where_no_cut_is_needed(tmp_path, rng):
