@@ -266,4 +266,4 @@ def test_impact_tells_memory_from_easier_items(rng):
         row["sequence"] = random_dna(rng, 100)
     write_corpus("a.fa", rng, rows[300:400])
     scores, impact = by_corpus(corpus="a.fa")
-    assert scores["inflation_adjusted"]["value"] > 0.17 and "than on the unseen ones" in verdicts(impact)[-1]
+    assert scores["inflation_adjusted"]["value"] > 0.17 and "more than that of a model" in verdicts(impact)[-1]
