@@ -1,9 +1,9 @@
 """`seqleak split` beside the usual ways to make a split.
 
-    python benchmarks/splits.py clusters TASK...
+    python benchmarks/splits.py clusters TASK
     python benchmarks/splits.py pairs TASK
 
-`clusters` pools each task's items and splits them 80/20: with `--strict`, and by a random deal of the clusters of
+`clusters` pools the task's items and splits them 80/20: with `--strict`, and by a random deal of the clusters of
 `mmseqs easy-cluster` at the same levels, 80% identity over half of a sequence. The judge is `blastn -task blastn`, and
 a hit has an E-value of at most 1e-4. MMseqs2 needs 8 GB, however small the task.
 
@@ -101,17 +101,15 @@ def pairs(task: Path, rows: pl.DataFrame, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("comparison", choices=("clusters", "pairs"))
-    parser.add_argument("tasks", nargs="+", type=Path)
+    parser.add_argument("task", type=Path)  # only one, since a process that has used Polars cannot be forked
     arguments = parser.parse_args()
-    for task in arguments.tasks:
-        with tempfile.TemporaryDirectory() as name:
-            apart(pool, task, (folder := Path(name)) / "items.parquet")
-            print(task.name, flush=True)
-            rows = pl.read_parquet(folder / "items.parquet")
-            if arguments.comparison == "pairs":
-                pairs(task, rows, folder)
-            else:
-                clusters(rows, folder)
+    with tempfile.TemporaryDirectory() as name:
+        apart(pool, arguments.task, (folder := Path(name)) / "items.parquet")
+        rows = pl.read_parquet(folder / "items.parquet")
+        if arguments.comparison == "pairs":
+            pairs(arguments.task, rows, folder)
+        else:
+            clusters(rows, folder)
 
 
 if __name__ == "__main__":
