@@ -35,8 +35,12 @@ unwanted as (
 )
 
 select
-    query,
-    target,
-    reverse
+    twin_votes.query,
+    twin_votes.target,
+    twin_votes.reverse
 from twin_votes
-anti join unwanted using (query, target, reverse)
+anti join unwanted
+    on
+        twin_votes.query = unwanted.query
+        and twin_votes.target = unwanted.target
+        and twin_votes.reverse = unwanted.reverse

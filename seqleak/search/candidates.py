@@ -120,8 +120,7 @@ class _Join:
             has_role[postings["run"].compress(postings["role"] & bit)] = True
         if not (paired := roles.all(axis=0)).any():
             return None
-        postings = select(postings, paired.take(postings["run"]))
-        run, sequence, role = postings["run"], postings["sequence"], postings["role"]
+        run, sequence, site, role = select(postings, paired.take(postings["run"])).values()
         group = sequence if self.search.groups is None else self.search.groups.column("group", sequence)
         mixed = np.zeros(run[-1] + 1, bool)
         mixed[run[1:][(run[1:] == run[:-1]) & (group[1:] != group[:-1])]] = True
@@ -129,7 +128,7 @@ class _Join:
         blocks = _blocks(run, is_owner, is_partner, self.max_df, self.budget)
         if not len(blocks[0][0]):
             return None
-        columns = {"sequence": sequence, "family": group, "site": postings["site"]}
+        columns = {"sequence": sequence, "family": group, "site": site}
         queries, targets = (
             {"block": block} | {name: column.take(rows) for name, column in columns.items()}
             for rows, block in blocks[::step]

@@ -167,8 +167,8 @@ class _Deepening:
         on_query = pl.when("reverse").then(lengths - seed).otherwise(seed)
         pairs = pairs.with_row_index().with_columns(at=on_query if self.owner == "query" else seed + pl.col("diagonal"))
         extents = hits.select(self.owner, start=f"{self.owner}_start", end=f"{self.owner}_end")
-        covered = pairs.select("index", self.owner, "at").join(extents, on=self.owner)
-        covered = covered.filter(pl.col("at").is_between("start", "end"))["index"]
+        beside_hits = pairs.select("index", self.owner, "at").join(extents, on=self.owner)
+        covered = beside_hits.filter(pl.col("at").is_between("start", "end"))["index"]
         pairs = pairs.filter(~pl.col("index").is_in(covered.implode())).sort(
             "choice", -pl.col("votes"), "query", "target"
         )
