@@ -131,8 +131,9 @@ def _seen(case: _Case) -> Cure:
     check = case.checks[0]
     if max(check["value"] or 0, *check["evidence"]["by_class"].values(), 0) > MOST_SEEN:
         return Cure(
-            "Too many to drop. Report the scores on seen and unseen items, which `seqleak impact` gives, or mask the "
-            "places in the report's `.corpus.bed` before the next pretraining."
+            "The corpus holds too many of the test items to drop them. Report the scores on seen and unseen "
+            "items, which `seqleak impact` gives, or mask the places in the report's `.corpus.bed` before the next "
+            "pretraining."
         )
     remedy = "Drop the test items that the corpus holds."
     if case.report["task"]["mode"] == "test_only":

@@ -31,6 +31,16 @@ def link_rows(workspace: Workspace, found: Sightings) -> Iterator[pl.DataFrame]:
         )
 
 
+def first_places(workspace: Workspace, found: Sightings, numbers: pl.Series) -> list[dict[str, str]]:
+    """For each of a few seen items, where a reader finds it. Positions count from 1, as in a genome browser."""
+    wanted, places = pl.col("item").is_in(numbers.to_list()), dict[int, dict[str, str]]()
+    for links in found.links:
+        for row in _with_names(workspace.engine.select(links, *links.columns, where=wanted).read(), found).to_dicts():
+            place = f"{row['record']}:{row['record_start'] + 1}-{row['record_end']}"
+            places.setdefault(row["item"], {"corpus": row["corpus"], "corpus_file": row["file"], "place": place})
+    return [places[number] for number in numbers]
+
+
 def bed_text(workspace: Workspace, found: Sightings) -> Iterator[bytes]:
     """BED6+2: the record, start and end, the corpus, no score, no strand, the file, and the record's number in it."""
     if not found.places:

@@ -21,8 +21,12 @@ from seqleak.inputs.sequences import holds_dna, join_words
 from seqleak.inputs.table import PLACE, Table
 
 _HEADER = re.compile(rb">[ \t]*([^ \t\r\n]*)[^\r\n]*")
-_WORDS = r"^\s*(?:[A-Za-z]+\s+)+[A-Za-z]"  # k-mers or lines, and not a tag such as |S__E COLI|
+# K-mers or lines, from the start or after a tag. The space in a tag such as |S__E COLI| is no sign of them.
+_WORDS = r"^\s*[A-Za-z]+\s+[A-Za-z]|(?:\s+[ACGTUNacgtun]+){2}\s"
+_SPECIAL_TOKEN = r"<[^<>\s]*>|\[[A-Z]+\]"  # such as <s> or [CLS]
 _SAMPLE_LETTERS = 1 << 16
+_SAMPLE_LINES = 100
+_ROW_START = 1000  # letters that tell what a row's text is
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ def require_dna(pieces: Iterator[Piece], name: object) -> Iterator[Piece]:
 
 def fasta_pieces(path: InputPath, size: int) -> Iterator[Piece]:
     name, number, origin = "", -1, 0  # of the record that the last block ended in
+    has_bases = False
     with open_bytes(path) as file:
         while block := file.read(size):
             if b"\0" in block:
@@ -82,9 +87,13 @@ def fasta_pieces(path: InputPath, size: int) -> Iterator[Piece]:
             text, bounds = _without_whitespace(parts[::2])
             names = pl.Series([name, *(word.decode(errors="replace") for word in parts[1::2])])
             piece = Piece(text, bounds, names, number, origin)
-            yield piece if number >= 0 else piece.part(int(bounds[1]), len(text))  # without a byte order mark
+            piece = piece if number >= 0 else piece.part(int(bounds[1]), len(text))  # without a byte order mark
+            has_bases |= bool(piece.text)
+            yield piece
             name, number = names[-1], number + len(names) - 1
             origin = int(bounds[-1] - bounds[-2]) + (0 if has_header else origin)
+    if not has_bases:
+        raise InputError(f"{path} has a header, but no sequence. It may be cut off.")
 
 
 def _without_whitespace(records: list[bytes]) -> tuple[bytes, np.ndarray]:
@@ -98,19 +107,26 @@ def _without_whitespace(records: list[bytes]) -> tuple[bytes, np.ndarray]:
 
 
 def json_pieces(path: InputPath, size: int) -> Iterator[Piece]:
-    """The first line tells which keys hold DNA. Every line must have those."""
+    """The first lines tell which keys hold DNA. Every line must have those."""
     keys, name_key, first, line = list[str](), PLACE, 0, 1
     with open_bytes(path) as file:
         while block := file.read(size) + file.readline():
             block = block.removeprefix(BOM_UTF8)
-            for _, row in islice(_json_objects(path, block, line), 0 if keys else 1):
-                sample = {key: [(text or "")[:1000]] for key, text in row.items() if isinstance(text, str | None)}
-                keys, name_key = sequence_columns(pl.DataFrame(sample), path), _name_column(list(row)) or PLACE
+            if not keys and (rows := [row for _, row in islice(_json_objects(path, block, line), _SAMPLE_LINES)]):
+                keys, name_key = sequence_columns(_text_sample(rows), path), _name_column(list(rows[0])) or PLACE
             if keys:
                 names, *columns = _json_columns(path, block, line, name_key, keys)
                 yield from _column_pieces(columns, names, first)
                 first += len(names)
             line += block.count(b"\n")
+
+
+def _text_sample(rows: list[dict]) -> pl.DataFrame:
+    """The start of each text, under the keys that have text or null in the first row."""
+    keys = [key for key, value in rows[0].items() if isinstance(value, str | None)]
+    return pl.DataFrame(
+        {key: [row[key][:_ROW_START] if isinstance(row.get(key), str) else "" for row in rows] for key in keys}
+    )
 
 
 def _json_columns(path: InputPath, block: bytes, line: int, name_key: str, keys: list[str]) -> pl.DataFrame:
@@ -157,8 +173,10 @@ def _column_pieces(columns: list[pl.Series], names: pl.Series, first: int) -> It
     for column in columns:
         texts = column.fill_null("")
         text = _joined(texts)
-        if (b" " in text or b"\n" in text) and len(spaced := texts.str.head(100).str.contains(_WORDS).arg_true()):
-            texts = texts.scatter(spaced, [join_words(words) for words in texts.gather(spaced)])
+        has_blanks = any(blank in text for blank in (b" ", b"\n", b"\r", b"\t"))
+        if has_blanks and len(spaced := texts.str.head(_ROW_START).str.contains(_WORDS).arg_true()):
+            without_tokens = texts.gather(spaced).str.replace_all(_SPECIAL_TOKEN, " ")
+            texts = texts.scatter(spaced, [join_words(words) for words in without_tokens])
             text = _joined(texts)
         bounds = offsets_of(texts.str.len_bytes().to_numpy())
         yield Piece(text, bounds, names + f":{column.name}" if len(columns) > 1 else names, first)

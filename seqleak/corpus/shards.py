@@ -1,6 +1,7 @@
 """Telling what each file of a corpus is, and cutting it into shards: the parts that can be read by themselves."""
 
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -26,6 +27,11 @@ from seqleak.inputs.table import Table
 PIECE_BASES = 1 << 22
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _STREAMED = {b">": fasta_pieces, b"{": json_pieces}  # by their first sign; a task's readers limit a record's length
+# Genomes are often offered in these forms too.
+_UNREAD = {
+    r"\.2bit": "a 2bit file. Convert it to FASTA with twoBitToFa",
+    r"\.(zip|tgz|tar(\.(gz|bz2|xz|zst))?)": "an archive. Unpack it, and give the folder",
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,9 @@ class CorpusFile:
 
 
 def open_file(corpus: str, path: Path) -> CorpusFile:
+    for ending, advice in _UNREAD.items():
+        if re.search(f"{ending}$", path.name, re.IGNORECASE):
+            raise InputError(f"{path} is {advice}.")
     place = InputPath(path)
     with reading(path):
         if path.is_file() and _lacks_bgzf_end(path):

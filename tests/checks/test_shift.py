@@ -70,3 +70,11 @@ def test_intervals_without_sequences_have_a_length():
         for i, split in enumerate(["train"] * 100 + ["test"] * 50)
     ]
     assert check("shift.split", rows)["reason"].startswith("The length is above 200 in 100% of test and 0% of train")
+
+
+def test_intervals_are_not_said_to_be_alike_in_composition():
+    rows = [
+        {"chrom": "chr1", "start": 500 * n, "end": 500 * n + 100, "label": n % 2, "split": "train" if n % 3 else "test"}
+        for n in range(30)
+    ]
+    assert check("shift.split", rows)["reason"] == "All items are alike in length, and have no sequences to compare."

@@ -18,6 +18,7 @@ from seqleak.core.settings import Settings
 from seqleak.corpus import scan
 from seqleak.corpus.shards import Shard
 from seqleak.report.render.impact import headline, verdicts
+from seqleak.report.render.methods import report_methods
 from seqleak.suite.run import Suite
 
 TRAIN, DEV, TEST = 60, 20, 100
@@ -92,6 +93,20 @@ def test_the_tables_do_not_depend_on_pieces_threads_or_row_order(rows, rng, monk
     force(monkeypatch, PIECE_BASES=500)
     *_, other_links, other_bed = audited(rows[::-1], corpus="a.fa", threads=2)
     assert bed == other_bed and links.drop("row").sort("item_id").equals(other_links.drop("row").sort("item_id"))
+
+
+def test_examples_and_methods_say_what_the_corpus_holds(rows, rng):
+    text = write_corpus("a.fa", rng, rows[-20:])
+    report, _ = seqleak.run_audit(task_of(rows), corpus={"web": "a.fa"}, checks="corpus", n_boot=0)
+    examples = report["checks"]["corpus.seen"]["examples"]
+    assert len(examples) == 5
+    for example in examples:
+        record, _, span = example["place"].partition(":")
+        assert (example["corpus"], example["corpus_file"], record) == ("web", "a.fa", "chr1")
+        copy_end = (example["row"] - (TEST - 20) + 1) * len(text) // 20
+        assert list(map(int, span.split("-"))) == pytest.approx([copy_end - 119, copy_end], abs=3)
+    methods = report_methods(report)
+    assert "90% of it lay in one place at 97% identity" in methods and "20 of 100 test items (20.0%) are in" in methods
 
 
 def test_why_it_fails(rows, rng):

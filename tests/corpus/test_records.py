@@ -93,6 +93,24 @@ def test_rows_without_ids_go_by_their_numbers_and_words_are_joined(rng, tmp_path
 
 
 @pytest.mark.parametrize(
+    ("start", "width", "step", "blank", "end"),
+    [("<s>", 6, 6, " ", "</s>"), ("[CLS] ", 6, 1, " ", " [SEP]"), ("", 120, 120, "\n", ""), ("", 3, 3, "\t", "")],
+)
+def test_words_are_joined_between_special_tokens_and_at_any_width(start, width, step, blank, end, rng, tmp_path):
+    bases = random_dna(rng, 240)
+    words = blank.join(bases[first : first + width] for first in range(0, len(bases) - width + 1, step))
+    (tmp_path / "a.jsonl").write_bytes(json_lines([("a", start + words + end)]))
+    assert read(tmp_path / "a.jsonl") == {0: ("a", bases)}
+
+
+def test_a_key_that_is_null_in_the_first_line_is_searched_too(rng, tmp_path):
+    up, down = random_dna(rng, 30), random_dna(rng, 30)
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps({"up": up, "down": text}) + "\n" for text in (None, down)))
+    (shard,) = shards.open_file("c", tmp_path / "a.jsonl").shards
+    assert [piece.text.decode() for piece in shard.pieces(OVERLAP)] == [up + up, down]
+
+
+@pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("cut.fa.gz", gzip.compress(b">a\n" + b"ACGGTCAT" * 9000)[:-20], "cannot be read"),
@@ -102,6 +120,10 @@ def test_rows_without_ids_go_by_their_numbers_and_words_are_joined(rng, tmp_path
         ("cut.parquet", b"PAR1" + bytes(100), "cannot be read"),
         ("zeros.fa", b">a\nACGTACGT" + bytes(100), "zero bytes"),
         ("empty.fa", b"", "is empty"),
+        ("header.fa", b"\xef\xbb\xbf>chr1\n", "no sequence"),
+        ("hg38.2bit", b"\x43\x27\x41\x1a" + bytes(12), "twoBitToFa"),
+        ("chromFa.tar.gz", gzip.compress(b"chr1.fa" + bytes(505)), "Unpack it"),
+        ("ncbi_dataset.zip", b"PK\x05\x06" + bytes(18), "Unpack it"),
         ("empty.fa.gz", gzip.compress(b""), "empty|no rows"),
         ("pointer.parquet", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("protein.fa", b">a\nMKVLEEHHPQRSWYIDFLM\n", "does not hold DNA"),

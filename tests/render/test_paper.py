@@ -45,6 +45,12 @@ def test_methods_give_the_version_the_definitions_and_the_numbers(report):
     assert text.count("\n") == 1 and "\x1b" not in text
 
 
+def test_methods_say_why_a_large_share_of_links_passes(report):
+    entry = report["checks"]["overlap.distant"]
+    entry.update(value=0.5, reason="75 of 150 test items align. These links are harmless.")
+    assert entry["reason"] in report_methods(report)
+
+
 def test_an_impact_leads_with_the_adjusted_inflation_and_has_the_worth_beside_the_best_rule(impact, capsys):
     print_impact(impact, None)
     printed = capsys.readouterr().out

@@ -23,12 +23,13 @@ from seqleak.checks.corpus._bias import label_bias
 from seqleak.core.findings import FAIL, WARN, Finding, Levels, Skip, grade
 from seqleak.core.settings import TEST
 from seqleak.core.thresholds import LINK_CRITERION, MCC, PERCENT, SHARE
+from seqleak.corpus.outputs import first_places
 from seqleak.corpus.seen import Sightings, held_out_items, seen_flags, sightings
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs.names import listed
-from seqleak.items.counts import in_split
+from seqleak.items.counts import first_by_rank, in_split
 from seqleak.items.table import items
 
 SINCE = "v3.0"
@@ -88,8 +89,15 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
             **overall.share.evidence,
             "corpora": {name: _evidence(workspace, found, name, one) for name, one in each.items()},
         },
-        examples=item_examples(workspace, seen, test),
+        examples=_examples(workspace, found, test),
     )
+
+
+def _examples(workspace: Workspace, found: Sightings, test: Selection) -> list[dict[str, Any]]:
+    seen = found.seen_items()
+    numbers = first_by_rank(workspace, seen.select("item"), workspace.settings.examples, test)["item"]
+    both = zip(item_examples(workspace, seen, test), first_places(workspace, found, numbers), strict=True)
+    return [example | place for example, place in both]
 
 
 def _failures(workspace: Workspace, levels: Levels, each: dict[str, _Holding], overall: _Holding) -> list[str]:

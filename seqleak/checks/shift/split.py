@@ -38,7 +38,8 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
         raise Skip("It takes both training and test items.")
     found = shifts(workspace, in_split(workspace, TEST), in_split(workspace, TRAIN))
     if not found:
-        return Finding(PASS, "All items are alike in length and composition.", STATISTIC, 0.0, (0.0, 0.0), n)
+        compared = "length and composition" if items(workspace).width else "length, and have no sequences to compare"
+        return Finding(PASS, f"All items are alike in {compared}.", STATISTIC, 0.0, (0.0, 0.0), n)
     shift, distance = found[0], found[0].gap.distance
     status, reason = grade(distance, levels), f"{shift.describe()}, a distance of {distance:.2f}"
     if status != PASS and shift.p >= ALPHA:

@@ -67,7 +67,7 @@ def overlap_worth(document: Mapping[str, Any]) -> Baseline | None:
 
 def lookup(document: Mapping[str, Any]) -> Baseline | None:
     entry = _measured(document, "lookup_baseline")
-    how = "Each test item gets the label of its most similar training item, or without one the usual label."
+    how = "Each test item gets the label of its most similar training item. If it has none, it gets the usual label."
     return Baseline("Nearest-training lookup", entry, how) if entry else None
 
 

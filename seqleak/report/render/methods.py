@@ -6,7 +6,7 @@ from seqleak.report.render import digest
 from seqleak.report.render.baselines import best_rule, metric_name, overlap_worth
 from seqleak.report.render.causes import causes, grades, not_examined
 from seqleak.report.render.impact import Json, estimate_text, main_rows
-from seqleak.report.render.results import results
+from seqleak.report.render.results import Result, results
 from seqleak.report.render.text import counted, enumerated, sentence, shorten, terminal_text
 from seqleak.report.schema import Report
 
@@ -19,7 +19,8 @@ def report_methods(report: Report) -> str:
         f"We audited {digest.task_name(report)} ({sizes} items) for leakage with {digest.provenance(report)}.",
         f"Sequences were compared on both strands, with k-mers of {report['settings'].get('k')} bases, after masking "
         "adapters and simple repeats." * bool(report["settings"].get("sketch_scale")),
-        *(sentence(check.reason.partition(". ")[0]) for check in leaks),  # each defines its kind of link
+        *map(_links, leaks),
+        *(_seen(check) for check in ran if "corpora" in check.evidence),
     ]
     if worth := overlap_worth(report):
         sentences.append(
@@ -43,6 +44,19 @@ def report_methods(report: Report) -> str:
     if skipped := not_examined(report):
         sentences.append(f"These checks were not run: {', '.join(check.id for check in skipped)}.")
     return _paragraph(sentences)
+
+
+def _links(check: Result) -> str:
+    """A reason opens by defining its kind of link. Where the share alone would mislead, the rest says why it passes."""
+    return check.reason if check.excused else sentence(check.reason.partition(". ")[0])
+
+
+def _seen(check: Result) -> str:
+    levels = check.entry["threshold"]
+    return (
+        f"An item counted as being in a pretraining corpus when {100 * levels['seen_cov']:g}% of it lay in one place "
+        f"at {levels['seen_id']:g}% identity or more, or when it shared a base with a listed region. {check.reason}"
+    )
 
 
 def impact_methods(impact: Json) -> str:

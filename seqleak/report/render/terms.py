@@ -4,6 +4,8 @@ import re
 
 _TERMS = {
     "Best rule": "The best of several predictors that need no trained model, such as a cut on length.",
+    "Corpus": "The data that a model was pretrained on. It has seen an item when one place in it is a nearly whole and "
+    "nearly exact copy, or when one of its regions overlaps the item.",
     "Dev": "The validation split.",
     "Homolog": "A sequence that aligns to another at the identity and over the length that the settings ask for.",
     "Inflation": "A model's score on all test items less its score on the clean ones. Adjusted, it is less the "
