@@ -51,6 +51,17 @@ def test_methods_say_why_a_large_share_of_links_passes(report):
     assert entry["reason"] in report_methods(report)
 
 
+def test_a_paper_gets_the_scores_on_seen_and_unseen_items(impact):
+    assert "unseen" not in impact_methods(impact) + latex_impact(impact)
+    for model in impact["models"].values():
+        parts = {"seen": (0.9, 100), "unseen": (0.4, 50), "inflation": (0.3, 150)}
+        model["by_corpus"] = {name: {"value": value, "ci": None, "n": n} for name, (value, n) in parts.items()}
+    assert "the 100 test items that were seen" in impact_methods(impact)
+    assert impact_methods(impact).count("inflation 0.300, seen 0.900, unseen 0.400") == 2
+    assert "Model & Inflation & Seen & Unseen" in latex_impact(impact)
+    assert latex_impact(impact).count("& 0.300 & 0.900 & 0.400") == 2
+
+
 def test_an_impact_leads_with_the_adjusted_inflation_and_has_the_worth_beside_the_best_rule(impact, capsys):
     print_impact(impact, None)
     printed = capsys.readouterr().out

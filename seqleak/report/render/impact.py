@@ -33,12 +33,18 @@ def headline(impact: Json) -> str:
     return f"{shorten(impact['task'], 120)}: {leaked}{seen}."
 
 
-def main_rows(model: Json) -> dict[str, Json]:
+def main_rows(model: Json, parts: tuple[str, ...] = ("all", "leaked", "clean")) -> dict[str, Json]:
     """What a paper reports. An adjusted inflation is left out where the audit had no smooth model."""
     differences = {
         name: model[key] for name in ("adjusted inflation", "inflation") if model.get(key := _INFLATIONS[name])
     }
-    return differences | {name: model[name] for name in ("all", "leaked", "clean")}
+    return differences | {name: model[name] for name in parts}
+
+
+def corpus_rows(impact: Json) -> dict[str, dict[str, Json]]:
+    """The same for seen and unseen items, by model. Empty without a corpus."""
+    corpora = {name: model.get("by_corpus") for name, model in impact["models"].items()}
+    return {name: main_rows(corpus, ("seen", "unseen")) for name, corpus in corpora.items() if corpus}
 
 
 def score_rows(impact: Json) -> list[list[str]]:

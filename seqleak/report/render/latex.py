@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from seqleak.report.render import digest
 from seqleak.report.render.baselines import baselines, metric_name
 from seqleak.report.render.causes import causes
-from seqleak.report.render.impact import Json, headline, main_rows
+from seqleak.report.render.impact import Json, corpus_rows, headline, main_rows
 from seqleak.report.render.text import score, shorten, terminal_text
 from seqleak.report.schema import Report
 
@@ -42,8 +42,19 @@ def latex_text(value: object) -> str:
 
 
 def latex_impact(impact: Json) -> str:
+    """A table of the leaked and the clean items, and after an audit with a corpus one of the seen and the unseen."""
+    scale = f"Scores are {metric_name(impact['metric'])}, with 95% intervals."
+    leaks = {name: main_rows(model) for name, model in impact["models"].items()}
+    notes = [f"{baseline.name}: {baseline.summary}." for baseline in baselines(impact)]
+    tables = [_models_table(leaks, f"{headline(impact)} {scale}", "clean", notes)]
+    if seen := corpus_rows(impact):
+        opening = f"{shorten(impact['task'], 120)}: test items that were seen in a pretraining corpus. {scale}"
+        tables.append(_models_table(seen, opening, "unseen", []))
+    return "\n".join(tables)
+
+
+def _models_table(parts: dict[str, dict[str, Json]], opening: str, honest: str, notes: list[str]) -> str:
     """A row for each model, with its intervals in the row below."""
-    parts = {name: main_rows(model) for name, model in impact["models"].items()}
     rows = []
     for name, estimates in parts.items():
         rows.append([latex_text(shorten(name)), *(_number(part["value"]) for part in estimates.values())])
@@ -51,10 +62,10 @@ def latex_impact(impact: Json) -> str:
             rows.append(["", *(_interval(part["ci"]) for part in estimates.values())])
     header = ["Model", *(name.removesuffix(" inflation").capitalize() for name in next(iter(parts.values())))]
     caption = [
-        f"{headline(impact)} Scores are {metric_name(impact['metric'])}, with 95% intervals.",
-        "Inflation is the score on all items less that on the clean ones.",
-        "The adjusted inflation is less that of a model that cannot memorise." * ("Adjusted" in header),
-        *(f"{baseline.name}: {baseline.summary}." for baseline in baselines(impact)),
+        opening,
+        f"Inflation is the score on all items minus that on the {honest} ones.",
+        "The adjusted inflation subtracts that of a model that cannot memorise." * ("Adjusted" in header),
+        *notes,
     ]
     return _table("l" + "r" * (len(header) - 1), header, rows, caption)
 

@@ -8,9 +8,9 @@ _TERMS = {
     "nearly exact copy, or when one of its regions overlaps the item.",
     "Dev": "The validation split.",
     "Homolog": "A sequence that aligns to another at the identity and over the length that the settings ask for.",
-    "Inflation": "A model's score on all test items less its score on the clean ones. Adjusted, it is less the "
-    "inflation of the smooth model, since leaked items may simply be easier. Class-balanced, the clean items are "
-    "weighted to the class shares of all.",
+    "Inflation": "A model's score on all test items minus its score on the clean ones. The adjusted inflation "
+    "subtracts that of the smooth model, since leaked items may simply be easier. The class-balanced one weights the "
+    "clean items to the class shares of all items.",
     "k-mer": "A run of k bases in a row.",
     "Leaked": "Of a test item: linked to an item of train or dev, by a link that counts. The others are clean.",
     "Lookup": "A predictor that gives a test item the label of its most similar training item.",
