@@ -1,5 +1,6 @@
 -- One row per item that an earlier result has, for --keep: the part that it had there. Key: item.
 -- A key that the earlier result has in several parts identifies nothing. The full key goes first.
+-- Once a full key has found an item, others with its key are new copies of it.
 -- Inputs: current_items(item, key, full_key); earlier_items(part, key, full_key).
 with by_full_key as (
     select
@@ -10,13 +11,21 @@ with by_full_key as (
     having min(part) = max(part)
 ),
 
+found as (
+    select distinct current_items.key
+    from current_items
+    inner join by_full_key on current_items.full_key = by_full_key.full_key
+),
+
 by_key as (
     select
-        key,
-        min(part) as part
+        earlier_items.key,
+        min(earlier_items.part) as part
     from earlier_items
-    group by key
-    having min(part) = max(part)
+    left join found on earlier_items.key = found.key
+    where found.key is null
+    group by earlier_items.key
+    having min(earlier_items.part) = max(earlier_items.part)
 )
 
 select

@@ -27,7 +27,7 @@ def assign(relations: Relations, strata: Strata, earlier: Earlier | None = None)
     plan, assignment = relations.plan, Assignment.of_input(relations)
     if plan.test_chroms:
         assignment = on_named_chromosomes(assignment, strata)
-    assignment = without_repeats(assignment)
+    assignment = without_repeats(assignment, earlier.part_of if earlier else None)
     if not plan.allocates:
         return filter_splits(assignment)
     assignment = assignment.without_copies(pl.col("in_test"))

@@ -142,17 +142,17 @@ def _spelled(name: str, value: Any) -> str:
 
 def _ways_out(relations: Relations, kinds: set[Relation], barred: int) -> list[str]:
     plan, settings, elements = relations.plan, relations.workspace.settings, relations.workspace.task.elements
-    filtering, free = plan.mode == "filter", plan.allocates and not plan.keep
-    resplit, pairs = "--mode resplit " * filtering, len(elements) > 1
+    may_resplit, free = plan.mode == "filter" and not relations.items.labels.hidden, plan.allocates and not plan.keep
+    resplit, pairs = "--mode resplit " * may_resplit, len(elements) > 1
     ways = {
         "--min-edits N links only the variants that are fewer than N edits apart": _has_variants(relations),
         f"--unseen COLUMN keeps one of {', '.join(elements)} in one split, and lets the others recur": pairs,
         f"{resplit}--unseen both keeps each in one split, and drops the pairs between": pairs and not settings.unseen,
-        "--mode resplit assigns whole groups anew instead of dropping items": filtering,
+        "--mode resplit assigns whole groups anew instead of dropping items": may_resplit,
         "--drop-from train keeps the test set whole": not plan.allocates and plan.drop_from == "test",
         "other --test-chroms or --dev-chroms hold out other items": plan.test_chroms,
         f"{resplit}--drop-bridges cuts large groups by dropping a few items": (
-            (filtering or free) and not plan.drop_bridges and any(kind.cuttable for kind in kinds)
+            (may_resplit or free) and not plan.drop_bridges and any(kind.cuttable for kind in kinds)
         ),
         **{tie.way_out: tie in kinds for tie in TIES},
         "--links with fewer kinds leaves the others across the splits": kinds & set(KINDS) or barred,

@@ -7,6 +7,7 @@ import polars as pl
 
 from seqleak.cleaning.assignment import CONFLICT, DUPLICATE, Assignment
 from seqleak.cleaning.relations import RELATIONS, with_ends_as
+from seqleak.cleaning.strata import DROPPED
 from seqleak.core.errors import InputError
 from seqleak.core.kinds import COORDS, EXACT
 from seqleak.dna.hashing import combine, hash_text
@@ -15,11 +16,11 @@ from seqleak.links.spanning import ties
 from seqleak.report.render.text import counted
 
 
-def without_repeats(assignment: Assignment) -> Assignment:
+def without_repeats(assignment: Assignment, earlier_parts: Table | None = None) -> Assignment:
     plan = assignment.relations.plan
     if plan.drop_conflicts:
         assignment = _without_conflicts(assignment)
-    return _without_duplicates(assignment) if plan.dedupe else assignment
+    return _without_duplicates(assignment, earlier_parts) if plan.dedupe else assignment
 
 
 def interval_keys(rows: pl.DataFrame) -> np.ndarray:
@@ -54,13 +55,17 @@ def _without_conflicts(assignment: Assignment) -> Assignment:
     return assignment.without_items(relations.engine.query("conflicting_items", members=members), CONFLICT)
 
 
-def _without_duplicates(assignment: Assignment) -> Assignment:
-    """Where items keep their split, the copy that stays is on the side that is spared."""
+def _without_duplicates(assignment: Assignment, earlier_parts: Table | None) -> Assignment:
+    """The copy that stays is that of an earlier result or, where items keep their split, on the side that is spared."""
     relations = assignment.relations
     engine, plan = relations.engine, relations.plan
     order = 0 if plan.allocates else -1 if plan.drop_from == "train" else 1
     preference = pl.col("part").cast(pl.Int64) * order * 2**32 + pl.col("rank")
-    members = engine.select(_keyed(assignment), "item", value=pl.col("copy_key"), rank=preference)
+    keyed = _keyed(assignment)
+    if earlier_parts:
+        keyed = engine.transform(lambda rows: rows.with_columns(earlier_parts.take(rows["item"])["part"]), keyed)
+        preference = (pl.col("part") == DROPPED).cast(pl.Int64) * 2**32 + pl.col("rank")
+    members = engine.select(keyed, "item", value=pl.col("copy_key"), rank=preference)
     if not (copies := ties(relations.workspace, members, members)):
         return assignment
     # The links of a copy pass to the one that stays, or its family would fall apart.

@@ -154,9 +154,14 @@ def test_earlier_parts(query, rng):
         ]
 
     current, earlier, expected = rows(100), rows(70), []
+
+    def parts(row, key):
+        return {old["part"] for old in earlier if old[key] == row[key]}
+
+    found = {row["key"] for row in current if len(parts(row, "full_key")) == 1}
     for row in current:
-        parts = [{old["part"] for old in earlier if old[key] == row[key]} for key in ("full_key", "key")]
-        expected += [(row["item"], *one) for one in parts if len(one) == 1][:1]
+        if len(known := parts(row, "full_key" if row["key"] in found else "key")) == 1:
+            expected.append((row["item"], *known))
     assert sorted(query("earlier_parts", current_items=current, earlier_items=earlier)) == expected
 
 

@@ -137,6 +137,25 @@ def test_the_nearest_plan_of_a_refusal_can_be_met(tmp_path, rng, make, options, 
     assert placed(rows, tmp_path, **{name[2:].replace("-", "_"): int(value)})[0]["counts"]["after"]["dropped"] == 0
 
 
+def test_a_refusal_suggests_no_resplit_of_hidden_labels(tmp_path, rng):
+    train = [row | {"split": "train"} for row in unrelated(rng, 40)]
+    test = [row | {"id": f"test_{row['id']}", "split": "test", "label": None} for row in train]
+    with pytest.raises(seqleak.SplitRefused) as refusal:
+        placed(train + test, tmp_path, seqleak.clean, links="exact")
+    assert "resplit" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("dedupe", "reason"), [(False, "bridge"), (True, "duplicate")])
+def test_a_new_copy_drives_out_no_earlier_item(tmp_path, rng, dedupe, reason):
+    rows = [row | {"chrom": f"chr{i % 5}", "start": i, "end": i + 1} for i, row in enumerate(unrelated(rng, 50))]
+    _, old = placed(rows, tmp_path / "old", test_chroms="chr0", links="exact")
+    copies = [row | {"id": f"new_{row['id']}", "chrom": "chr0"} for row in rows[1::5]]
+    options = {"keep": tmp_path / "old", "group_by": "chromosome", "links": "exact", "dedupe": dedupe}
+    _, new = placed(copies + rows, tmp_path / "new", **options)
+    assert [row["part"] for row in new[10:]] == [row["part"] for row in old]
+    assert {row["reason"] for row in new[:10]} == {reason}
+
+
 @pytest.mark.parametrize("options", [{}, {"k_folds": 3}], ids=str)
 def test_growing_data(tmp_path, rng, options):
     rows = unrelated(rng, 300)
