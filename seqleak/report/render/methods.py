@@ -7,7 +7,7 @@ from seqleak.report.render.baselines import best_rule, metric_name, overlap_wort
 from seqleak.report.render.causes import causes, grades, not_examined
 from seqleak.report.render.impact import Json, corpus_rows, estimate_text, main_rows
 from seqleak.report.render.results import Result, results
-from seqleak.report.render.text import counted, enumerated, sentence, shorten, terminal_text
+from seqleak.report.render.text import counted, enumerated, percent, sentence, shorten, terminal_text
 from seqleak.report.schema import Report
 
 
@@ -54,7 +54,7 @@ def _links(check: Result) -> str:
 def _seen(check: Result) -> str:
     levels = check.entry["threshold"]
     return (
-        f"An item counted as being in a pretraining corpus when {100 * levels['seen_cov']:g}% of it lay in one place "
+        f"An item counted as being in a pretraining corpus when {percent(levels['seen_cov'])} of it lay in one place "
         f"at {levels['seen_id']:g}% identity or more, or when it shared a base with a listed region. {check.reason}"
     )
 
