@@ -55,7 +55,7 @@ def run(
     progress: Progress | None,
 ) -> dict[str, Any]:
     start = time.perf_counter()
-    _check_input(task, settings)
+    _check_input(task, plan, settings)
     included, excluded = open_regions(request.include), open_regions(request.exclude)
     with open_workspace(task, settings, references, progress) as workspace:
         genomes = resolve_genomes(settings.genome, settings.genome_registry)
@@ -82,11 +82,16 @@ def run(
         return cleaning.run(draft, out_dir, splitting, settings, workspace.references, progress, origin)
 
 
-def _check_input(task: Task, settings: Settings) -> None:
+def _check_input(task: Task, plan: Plan, settings: Settings) -> None:
     if not settings.genome:
         raise InputError("Negatives are windows of a genome: give its FASTA file with --genome.")
     if not task.elements:
         raise InputError("The positives have no sequences. Load intervals with their genome: load_task(..., genome=).")
+    if plan.test_chroms and not task.has_coords:  # --group-col would place only the positives
+        raise InputError(
+            "--test-chroms needs positives with coordinates: columns chrom, start and end, ids such as chr1:100-600, "
+            "or --coords FILE."
+        )
     if len(task.elements) > 1:
         raise InputError(
             f"A negative is one window, and these items have several sequences ({listed(task.elements)}). "

@@ -214,6 +214,12 @@ def test_named_chromosomes_get_their_own_negatives(make, records):
     }
 
 
+def test_named_chromosomes_need_coordinates(make, records):
+    positives = peaks(records, 30).select("sequence", place="chrom")
+    with pytest.raises(seqleak.InputError, match="needs positives with coordinates"):
+        make(positives, {"group_col": "place"}, test_chroms="chr1")
+
+
 def test_no_negative_has_a_copy_in_another_split(make, tmp_path):
     rng = random.Random(5)
     twice = [dna(rng, 100, 0.6) for _ in range(150)]
