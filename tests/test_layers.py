@@ -31,7 +31,7 @@ LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.spl
 IMPORTERS = {
     "duckdb": {"engine"},
     "distributed": {"engine"},
-    "sklearn": {"rules", "position"},
+    "sklearn": {"rules", "position", "cleaning"},
     "click": {"cli", "report"},
 }
 

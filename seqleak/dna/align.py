@@ -7,11 +7,7 @@ programming within a band, and the next begins at its best cell, so the band fol
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
-import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cpdist
 
 from seqleak.dna.scoring import Scoring
 from seqleak.dna.sequences import Sequences
@@ -182,15 +178,3 @@ def ungapped_lead(first: Sequences, second: Sequences, points: np.ndarray, reach
             np.maximum(best, total, out=best)
         lead += best
     return lead
-
-
-def edit_distances(first: Sequences, second: Sequences, most: int) -> np.ndarray:
-    """Levenshtein distances, in which N matches nothing. Any above `most` may be given as `most` + 1."""
-    sides = (_as_bytes(np.minimum(side.codes, 4) | ((side.codes > 3) * np.uint8(mark)), side.offsets)
-             for side, mark in ((first, 4), (second, 5)))  # fmt: skip
-    return cpdist(*sides, scorer=Levenshtein.distance, score_cutoff=most, dtype=np.int32)
-
-
-def _as_bytes(raw: np.ndarray, offsets: np.ndarray) -> list[bytes]:
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(raw)]
-    return pl.Series(pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)).to_list()

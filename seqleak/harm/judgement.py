@@ -29,7 +29,7 @@ from seqleak.stats.residuals import Correlation, ResidualPairs
 GRAVE_WORTH = 0.1
 # Standard errors. The first allows for the dozen or so strata of a task; the last adds a band to a harmful one.
 BEYOND_CHANCE, SUSPECT, WORTH_A_LOOK, LEANING = 3.7, 3.0, 2.3, 1.645
-FEWEST_PAIRS = 10
+FEWEST_PAIRS, FEWEST_REPEAT_PAIRS = 25, 5
 REAL_RELATIVES = 0.7  # links are not called harmless while their residuals may correlate as much as this
 NEGLIGIBLE = 0.01  # share of the items, for which no further evidence is sought
 
@@ -71,13 +71,14 @@ def judge(workspace: Workspace, kind: Kind, among: Collection[Kind] = KINDS) -> 
 def judge_pairs(workspace: Workspace, across: Crossing, pairs: Table) -> str:
     """The same for any (item, partner) of a crossing's owners, all in one stratum."""
     labelled, model = labelled_pairs(workspace, across, pairs), smooth_model(workspace)
-    if not model or len(labelled) < FEWEST_PAIRS:
+    if not model:
         return UNKNOWN
     seen = model.residual_pairs(*ends(labelled)).correlation()
     if abs(seen.z) >= SUSPECT:
         return HARMFUL if abs(seen.z) >= BEYOND_CHANCE else UNKNOWN
     share = len(labelled) / len(sampled_owners(workspace, across).filter("known"))
-    return HARMLESS if _worth_of(model, share, seen.at_most) < GRAVE_WORTH else UNKNOWN
+    ruled_out = seen.pairs >= FEWEST_PAIRS and _worth_of(model, share, seen.at_most) < GRAVE_WORTH
+    return HARMLESS if ruled_out else UNKNOWN
 
 
 @table_by(*CRITERIA)
@@ -186,7 +187,7 @@ class _Trial:
         sides = self._sides(set(self.judged) - set(strata))
         few, many = map(self.correlation, sides)
         few_cleared = few.pairs >= FEWEST_PAIRS and few.at_most < REAL_RELATIVES
-        many_cleared = many.pairs >= FEWEST_PAIRS / 2 and (many.at_most < REAL_RELATIVES or abs(many.z) < LEANING)
+        many_cleared = many.pairs >= FEWEST_REPEAT_PAIRS and (many.at_most < REAL_RELATIVES or abs(many.z) < LEANING)
         return sides[0] * few_cleared + sides[1] * many_cleared
 
     def _sides(self, without: set[int]) -> list[list[int]]:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from seqleak.core.kinds import COORDS, DISTANT, EXACT, HOMOLOGY
+from seqleak.core.kinds import COORDS, DISTANT, EXACT, HOMOLOGY, NEIGHBOUR
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
 from seqleak.items.sequences import occurrences
 from seqleak.items.table import items
 from seqleak.links.crossings import Crossing, item_matches
-from seqleak.links.table import LINK_COLUMNS, can_link, links
+from seqleak.links.table import LINK_COLUMNS, can_link, links, stacked_links
 from seqleak.search import homologs
 
 MOST_LABELS = 16  # of one sequence's copies, that vote
@@ -45,7 +45,9 @@ def lookup(workspace: Workspace, across: Crossing) -> Lookup:
         "lookup_partners",
         whole_copies=links(workspace, across, EXACT) if task_items.width > 1 else nothing,
         nearest_items=by_sequence,
-        interval_links=links(workspace, across, COORDS),
+        interval_links=stacked_links(
+            workspace, [(kind, links(workspace, across, kind)) for kind in (COORDS, NEIGHBOUR)]
+        ),
     )
     regression = "value" in task_items.table
     described = task_items.table.select("rank", "label", "known", "code", value="value" if regression else "code")

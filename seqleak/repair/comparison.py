@@ -19,7 +19,7 @@ from seqleak.items.table import items
 from seqleak.repair.drafts import Drafts
 from seqleak.repair.windows import uniform
 
-_FAMILIES = ("shortcut.", "construction.")
+_FAMILIES = ("shortcut", "construction")
 _TEST_SHARE = 0.2  # of an input without a split
 
 
@@ -52,7 +52,9 @@ def with_old_negatives(drafts: Drafts) -> Task:
 def compared(workspace: Workspace, earlier: Task, statuses: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The status and value `before` and `after`, of each check of shortcuts or construction that ran on both tasks."""
     ran = [
-        name for name in selected_checks(workspace.settings) if name.startswith(_FAMILIES) and statuses[name][0] != SKIP
+        name
+        for name in selected_checks(workspace.settings)
+        if name.partition(".")[0] in _FAMILIES and statuses[name][0] != SKIP
     ]
     if not ran:
         return {}

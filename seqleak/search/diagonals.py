@@ -81,6 +81,8 @@ class Aligner:
 
         The anchor is where a seed starts on the query, turned to the target's strand. Null asks to look for one.
         """
+        if not len(candidates):
+            return ALIGNMENT_COLUMNS.to_frame()
         pairs = self._with_cores(candidates)
         unanchored = pl.col("anchor").is_null()
         pairs = pl.concat([self._near_seed(pairs.filter(~unanchored)), self._anchored(pairs.filter(unanchored))])

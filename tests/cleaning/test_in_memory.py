@@ -30,7 +30,7 @@ def test_what_is_no_list_of_sequences_is_named(arguments, words):
 def test_folds_keep_families_whole_and_classes_even(rng):
     genes = [random_dna(rng, 100) for _ in range(48)]
     sequences, family = [mutate(rng, gene, 1) for gene in genes for _ in range(3)], np.arange(144) // 3
-    labels, splitter = family % 4 == 0, seqleak.FamilyKFold(3, homology="off", strict=True)
+    labels, splitter = family % 4 == 0, seqleak.FamilyKFold(3, homology="off")
     folds = list(splitter.split(sequences, labels))
     assert sorted(np.concatenate([test for _, test in folds])) == list(range(144))
     for train, test in folds:

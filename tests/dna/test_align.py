@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from helpers import mutate, random_dna, with_indels
 
-from seqleak.dna.align import edit_distances, extend, identities, scores, ungapped_lead
+from seqleak.dna.align import extend, identities, scores, ungapped_lead
 from seqleak.dna.chain import WORD, chain_seeds
 from seqleak.dna.scoring import BLASTN, LENIENT
 from seqleak.dna.sequences import Sequences
@@ -85,8 +85,3 @@ def test_uneven_composition_lowers_the_credit():
     for chance, share in zip((0.34, 0.5), credit[2:], strict=False):
         decay = 0.634 * share  # 0.634 is lambda without gaps, at even composition
         assert chance * np.exp(2 * decay) + (1 - chance) * np.exp(-3 * decay) == pytest.approx(1, abs=1e-3)
-
-
-def test_n_matches_nothing():
-    first, second = Sequences.from_text(["ACNN", "ACGT"]), Sequences.from_text(["ACNN", "AGT"])
-    assert edit_distances(first, second, 4).tolist() == [2, 1]

@@ -216,6 +216,7 @@ def test_abutting_intervals(rng, tmp_path, by_domain, status, grouping):
     report, items = run_audit(task_of(rows), checks="overlap")
     assert report["checks"]["overlap.neighbour"]["status"] == status
     assert (items["leak_reason"] == "neighbour").any() == by_domain
+    assert (report["checks"]["overlap.lookup"]["value"] > 0.9) == by_domain
     record = seqleak.clean(task_of(rows), tmp_path, mode="resplit", reaudit=False)
     assert record["settings"]["group_by"] == grouping
 

@@ -2,7 +2,8 @@
 
 Each test item gets the majority label of its best partners in train and dev: those that hold most of its 21-mers, at
 least two (`min_shared`). Without one, it gets the label of its best homologous hit, then of an item that overlaps its
-coordinates, and else the majority class. For regression the partners' mean is scored by Pearson's r.
+coordinates, from v3.0 then of the nearest within 10 kb, and else the majority class. For regression the partners' mean
+is scored by Pearson's r.
 
 Why it matters: it is the score of pure memory. This entry informs and never changes the verdict; `overlap.lookup`
 judges it.

@@ -29,6 +29,6 @@ def _shortcuts(drawn: Record) -> str:
     """Every rule, and the checks of construction that have anything to say."""
     rows = [["Score with", f"{drawn['compared_with']} negatives", "new negatives"]]
     for name, sides in drawn["shortcuts"].items():
-        if name.startswith("shortcut.") or any(status != PASS for status, _ in sides.values()):
+        if name.partition(".")[0] == "shortcut" or any(status != PASS for status, _ in sides.values()):
             rows.append([name, *(f"{score(value)} {status}" for status, value in sides.values())])
     return grid(rows)
