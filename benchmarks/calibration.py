@@ -14,6 +14,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -191,6 +192,8 @@ def main() -> None:
         worth, verdict = report["overlap_worth"]["value"], report["verdict"]
         rows.append((group, name, float(np.mean(losses[name])), worth, verdict["grades"]["overlap"], verdict["status"]))
         print("| {} | {} | {:.2f} | {:.2f} | {} | {} |".format(*rows[-1]), flush=True)
+        for cause in verdict["causes"] if group != "planted" else ():
+            print("   ", cause["status"], cause["title"], cause["worth"], *cause["checks"], file=sys.stderr)
     results = pl.DataFrame(rows, ["group", "name", "loss", "worth", "grade", "verdict"], orient="row")
     honest, harmed = results.filter(group="honest"), results.filter(pl.col("loss") >= 0.1)
     print(f"Rank correlation of worth and loss: {spearmanr(results['loss'], results['worth']).statistic:.2f}")

@@ -6,7 +6,7 @@ The names and modules listed here are public, and keep working in later releases
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 # The public names, by module. Each is loaded on first use, so that `seqleak --help` imports nothing heavy.
 _EXPORTS = {

@@ -13,7 +13,7 @@ env:
   # The folder that holds the tasks.
   TASKS: data
   # Where pip finds seqleak 0.5: a wheel or a folder in this repository, or git+URL@COMMIT.
-  SEQLEAK_SOURCE: tools/seqleak-0.5.0-py3-none-any.whl
+  SEQLEAK_SOURCE: tools/seqleak-0.6.0-py3-none-any.whl
 
 jobs:
   audit:

@@ -22,7 +22,8 @@ def findings(rows, **options):
 
 def test_a_level_counts_only_when_cross_validation_reaches_it(rng):
     rows = longer(clean_rows(rng), lambda i, row: row["label"] and (row["split"] == "test" or i < 16))
-    found = check("shortcut.length", rows)
+    assert check("shortcut.length", rows)["status"] == "FAIL"  # from v3.0, a rule that holds within test counts too
+    found = check("shortcut.length", rows, rules="v2.0")
     assert (found["status"], found["value"]) == ("WARN", 1)
     assert "stays lower on train" in found["reason"]
 

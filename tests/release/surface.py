@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 PINS = Path(__file__).with_name("pins.json")
-RELEASED_RULE_SETS = ("v1.2.1", "v2.0")  # a rule set is frozen by naming it here when it is released
+RELEASED_RULE_SETS = ("v1.2.1", "v2.0", "v3.0")  # a rule set is frozen by naming it here when it is released
 MODULES = ("", ".audit", ".bootstrap", ".features", ".metrics", ".strata", ".synthetic")
 
 

@@ -1,4 +1,4 @@
-"""Outputs of the first release, on generated tasks. Never regenerate them: add a folder for a new format."""
+"""Outputs of earlier releases, on generated tasks. Never regenerate them: add a folder for a new release."""
 
 import json
 import shutil
@@ -6,9 +6,11 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from helpers import ROOT, run_cli
 
 import seqleak
+from seqleak.cli import seqleak as cli
 from seqleak.synthetic import simulate_pairs
 
 SAMPLES, TINY = Path(__file__).with_name("samples"), ROOT / "examples" / "tiny"
@@ -74,3 +76,23 @@ def test_a_position_table_keeps_its_keys(tmp_path):
     simulate_pairs(3, 200).write_csv(tmp_path / "pairs.csv")
     run_cli("row-zero", "pairs.csv", "--position-cols", "gap", "--score-cols", "z", "--out", "t.json", cwd=tmp_path)
     assert_keeps_its_keys(SAMPLES / "row-zero-1" / "table.json", json.loads((tmp_path / "t.json").read_text()))
+
+
+def test_the_outputs_of_0_6_0_open_and_keep_their_keys(tmp_path, monkeypatch):
+    stored = SAMPLES / "0.6.0"
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "examples").symlink_to(TINY.parent)
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    opening = [
+        "card report.json",
+        "card impact.json --format latex",
+        "sql audits 'from checks'",
+        "impact report.json --predictions predictions.csv",
+    ]
+    for command in (*opening, *(stored / "commands.txt").read_text().splitlines()):
+        assert not CliRunner().invoke(cli, command, standalone_mode=False, catch_exceptions=False).return_value
+    for name in ("report.json", "impact.json", "cleaned/clean.json", "audits/suite.json", "table.json"):
+        assert_keeps_its_keys(stored / name, json.loads((tmp_path / name).read_text()))
+    for name in ("report.items.parquet", "report.links.parquet"):
+        assert dict(pl.read_parquet_schema(stored / name)).items() <= dict(pl.read_parquet_schema(name)).items()
+    assert (tmp_path / "report.corpus.bed").read_text() == (stored / "report.corpus.bed").read_text()
