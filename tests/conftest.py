@@ -1,6 +1,9 @@
+import os
 import random
 
 import pytest
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, at the cost of the tests that run beside
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,13 @@ from seqleak.engine.cluster import Cluster
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
+
+
+def result_of(future: Future[Result]) -> Result:
+    """It wakes now and then, since Python does not notice a signal that another thread has received while it waits."""
+    while not future.done():
+        wait([future], timeout=0.2)
+    return future.result()
 
 
 class _Role(threading.local):
@@ -39,9 +47,9 @@ class Executor:
         for argument in arguments:
             running.append(self._pool.submit(function, argument))
             if len(running) > 2 * self.threads:
-                yield running.popleft().result()
+                yield result_of(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield result_of(running.popleft())
 
     def distribute(self, function: Callable[[Argument], Result], arguments: Iterable[Argument]) -> list[Result]:
         """Small results in order, from the cluster when there is one. The function may hold tables, but no engine."""
@@ -51,7 +59,7 @@ class Executor:
             return list(map(function, arguments))
         futures = [self._pool.submit(function, argument) for argument in arguments]
         try:
-            return [future.result() for future in futures]
+            return [result_of(future) for future in futures]
         finally:
             for future in futures:
                 future.cancel()
@@ -62,4 +70,4 @@ class Executor:
 
     def beside(self, work: Callable[[], Result]) -> Callable[[], Result]:
         """Start work beside the caller's own. Returns a function that waits for its result."""
-        return self._side.submit(work).result
+        return partial(result_of, self._side.submit(work))

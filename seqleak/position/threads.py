@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from seqleak.engine.executor import result_of
+
 Part = TypeVar("Part")
 Value = TypeVar("Value")
 GRACE_SECONDS = 0.4  # enough for a piece of the usual size, so that only the work on a giant genome is ever abandoned
@@ -35,9 +37,9 @@ class Threads:
                 if len(borrowed) < threads:
                     borrowed.append(self._borrow(tasks))
                 if len(pending) > ahead:
-                    yield pending.popleft().result()
+                    yield result_of(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield result_of(pending.popleft())
         finally:
             for future in pending:
                 future.cancel()
