@@ -76,6 +76,7 @@ EDGES = {
 
 
 @pytest.mark.parametrize("name", EDGES)
+@pytest.mark.slow
 def test_degenerate_tasks_get_a_strict_report(rng, name):
     rows = EDGES[name](rng)
     report, items = run_audit(task_of(rows))

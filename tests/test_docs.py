@@ -48,6 +48,7 @@ def test_commands_on_the_examples_run(page, tmp_path, monkeypatch):
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
     text = PAGES["docs/tutorial.md"].read_text()
     monkeypatch.chdir(tmp_path)

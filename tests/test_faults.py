@@ -56,6 +56,7 @@ def run(tmp_path, rng):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal(run, number):
     process = run.start()
     while process.poll() is None and not list(run.folder.glob("work/*/*-index")):
@@ -64,6 +65,7 @@ def test_a_signal(run, number):
     run.ends(process, 130, "interrupted")
 
 
+@pytest.mark.slow
 def test_a_signal_does_not_wait_for_the_alignment_of_long_relatives(run, rng):
     sequence = random_dna(rng, 200_000)
     relatives = {"sequence": [sequence, mutate(rng, sequence, 6000)], "label": [0, 1], "split": ["train", "test"]}
@@ -86,6 +88,7 @@ def test_a_signal_does_not_wait_for_the_alignment_of_long_relatives(run, rng):
     ],
     ids=["reading", "indexing", "writing"],
 )
+@pytest.mark.slow
 def test_a_full_disk(run, size, flags):
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     process = run.start(
@@ -95,6 +98,7 @@ def test_a_full_disk(run, size, flags):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a folder that not even root can write to")
+@pytest.mark.slow
 def test_a_read_only_disk(run):
     run.ends(run.start("--workdir", "/proc"), 3, "could not")
     run.ends(run.start(out="/proc/r.json"), 3, "could not")
@@ -114,12 +118,14 @@ def test_an_input_that_changes_during_the_run(run):
         run_audit(load_task(run.task), checks="overlap.near", progress=append_once_read)
 
 
+@pytest.mark.slow
 def test_two_runs_share_a_workdir(run):
     processes = [run.start("--checks", "overlap.near", out=f"{name}.json") for name in "ab"]
     assert [(process.communicate()[1], process.returncode) for process in processes] == [("", 0)] * 2
     assert not list((run.folder / "work").iterdir())
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_does_not_answer(run):
     pytest.importorskip("distributed")
     with socket.create_server(("127.0.0.1", 0)) as silent:

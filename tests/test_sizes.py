@@ -30,6 +30,7 @@ TINY = {
 
 
 @pytest.mark.parametrize("make", TASKS)
+@pytest.mark.slow
 def test_sizes_and_threads_change_nothing(make, tmp_path, monkeypatch):
     run = auditor(make, tmp_path)
     expected = run(threads=1)
@@ -58,6 +59,7 @@ def test_the_sample_is_bounded_keeps_a_rare_class_and_ignores_row_order(rng, sma
 
 
 @pytest.mark.parametrize("make", TASKS)
+@pytest.mark.slow
 def test_a_sample_changes_no_count_and_no_table(make, tmp_path, monkeypatch):
     run = auditor(make, tmp_path)
     whole = run()
@@ -89,6 +91,7 @@ def test_a_shortcut_is_found_in_a_sample(rng, small_sample, name, planted, train
     assert found["status"] == "FAIL" and found["value"] > 0.9
 
 
+@pytest.mark.slow
 def test_clean_data_passes_in_a_sample(rng, small_sample):
     report, items = run_audit(task_of(clean_rows(rng, 600, 100, 400)))
     statuses = [entry["status"] for entry in report["checks"].values()]

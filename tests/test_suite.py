@@ -48,6 +48,7 @@ def run(root, out_dir=None, inputs=None, finished=lambda outcome: None, **settin
     return json.loads((out_dir / "suite.json").read_text()), [one.name for one in outcomes if not one.reused]
 
 
+@pytest.mark.slow
 def test_tasks_are_audited_and_compared(root):
     document, _ = run(root)
     verdicts = {name: task["verdict"]["status"] for name, task in document["tasks"].items()}
@@ -67,6 +68,7 @@ def test_tasks_are_audited_and_compared(root):
     assert 'href="./../../index.html"' in (out / links[1]).read_text()
 
 
+@pytest.mark.slow
 def test_a_second_run_repeats_only_what_changed(root, rng, monkeypatch):
     first, _ = run(root)
     with monkeypatch.context() as patch:
@@ -81,12 +83,14 @@ def test_a_second_run_repeats_only_what_changed(root, rng, monkeypatch):
     assert len(run(root, seed=1)[1]) == len(run(root, inputs={"label_col": "none"}, seed=1)[1]) == 2
 
 
+@pytest.mark.slow
 def test_an_edited_thresholds_file_is_a_change(root, tmp_path):
     for level, verdict in ((0.9, "WARN"), (0.2, "FAIL")):
         (path := tmp_path / "levels.json").write_text(json.dumps({name: {"fail": level} for name in QUICK["checks"]}))
         assert run(root, thresholds=path)[0]["tasks"]["leaky"]["verdict"]["status"] == verdict
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_keeps_its_finished_tasks(root):
     def interrupt(outcome):
         raise KeyboardInterrupt
@@ -96,6 +100,7 @@ def test_an_interrupted_run_keeps_its_finished_tasks(root):
     assert run(root)[1] == ["leaky"]
 
 
+@pytest.mark.slow
 def test_a_task_that_breaks_loses_its_old_verdict(root):
     run(root)
     (root / "leaky" / "test.csv").write_bytes(b"\xff\xfe\x00")
@@ -105,6 +110,7 @@ def test_a_task_that_breaks_loses_its_old_verdict(root):
     assert "**ERROR.** 2 tasks: 1 passed, 1 could not be audited." in (root.parent / "out" / "index.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_task_column_makes_tasks_whatever_its_values(rng, tmp_path):
     names = ["H3", "h3", "../up", "it's", "index.html"]
     pl.DataFrame([row | {"task": name} for name in names for row in small_task(rng)]).write_csv(tmp_path / "all.csv")
@@ -121,6 +127,7 @@ def test_folders_are_distinct_and_stay_inside():
     assert all(re.fullmatch(r"\w[\w.-]{0,70}", part) for folder in folders for part in folder.split("/"))
 
 
+@pytest.mark.slow
 def test_outputs_inside_the_root_are_no_tasks(root):
     first, _ = run(root, root / "audits")
     assert run(root, root / "audits") == (first, [])
@@ -157,6 +164,7 @@ def test_exit_statuses_and_sql_over_a_suite(root, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_the_ci_workflow_fails_on_a_leak_and_posts_its_summary(root, tmp_path):
     yaml = pytest.importorskip("yaml")
     workflow = yaml.safe_load((ROOT / "examples" / "ci" / "leakage-audit.yml").read_text())

@@ -81,6 +81,7 @@ def test_every_check_that_can_raise_the_verdict_has_a_grade():
 
 
 @pytest.mark.parametrize(("variants", "cause"), [(True, "one_construct"), (False, "relatives")])
+@pytest.mark.slow
 def test_variants_of_one_construct_are_told_from_tiles(variants, cause):
     rng = random.Random(0)
     gene = "".join(rng.choices("ACGT", k=800))

@@ -102,7 +102,8 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
             "partner": pl.coalesce("partner", "nearest"),
             "lookup_pred": _as_label(task_items, pl.col("answer")),
         }
-    if workspace.settings.since("v3.0") and (predicted := smooth_predictions(workspace, tables[0].select("partner"))):
+    has_impact = workspace.settings.since("v3.0") and (NEAR in kinds or workspace.settings.corpus)
+    if has_impact and (predicted := smooth_predictions(workspace, tables[0].select("partner"))):
         tables.append(per_item(predicted))
     if task_items.width:
         columns["exact_dup"] = _has(EXACT)

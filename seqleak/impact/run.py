@@ -76,7 +76,7 @@ def run_impact(
         "schema": IMPACT_SCHEMA,
         "tool": {"name": "seqleak", "version": __version__},
         "task": audit["task"]["name"],
-        "rules": audit["settings"].get("rules"),
+        "rules": (audit.get("settings") or {}).get("rules"),
         "metric": metric,
         "settings": {"n_boot": settings.n_boot, "seed": settings.seed},
         "models": models,

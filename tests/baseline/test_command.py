@@ -15,6 +15,7 @@ def unsplit(rng, tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_command_writes_and_shows_the_results(unsplit, tmp_path):
     shown = run_cli("baseline", unsplit.name, f"again={unsplit}", "--out-dir", "out", cwd=tmp_path).stdout
     text = (tmp_path / "out/metrics.json").read_text()
@@ -31,6 +32,7 @@ def test_command_writes_and_shows_the_results(unsplit, tmp_path):
     assert not (tmp_path / "second/again").exists()
 
 
+@pytest.mark.slow
 def test_self_check_reports_each_kind_that_was_given(unsplit, tmp_path):
     accuracy = run_baseline({"t": unsplit}, tmp_path / "out").metrics["t"]["main"]["accuracy"]
     data_hash, metrics_hash = (

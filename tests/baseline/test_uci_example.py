@@ -21,6 +21,7 @@ def archive(rng, tmp_path):
     return example.Archive("toy", path.as_uri(), hashlib.sha256(path.read_bytes()).hexdigest(), "toy.data")
 
 
+@pytest.mark.slow
 def test_all_steps_run(archive, tmp_path, capfd):
     (tmp_path / "expected.json").write_text(json.dumps({"tasks": {"toy": {"rows": 80}}}))
     example.run(tmp_path / "work", [archive], tmp_path / "expected.json")

@@ -149,6 +149,7 @@ def strings_in_code(path):
     return [node.value for node in constants if isinstance(node.value, str)]
 
 
+@pytest.mark.slow
 def test_no_code_names_a_check():
     """Sentences may mention one. A string that is an id, or the start of one, is a reference in code."""
     named = [

@@ -44,6 +44,7 @@ def test_a_few_bases_amid_padding_are_no_copy(rng):
     assert check("overlap.exact", rows)["value"] == 0
 
 
+@pytest.mark.slow
 def test_positions_count_the_padding(rng):
     def padded(sequence):
         return "N" * rng.randrange(40) + sequence + "-" * rng.randrange(40)
@@ -105,6 +106,7 @@ def test_a_backbone_neither_links_inserts_nor_hides_copies(rng):
     assert items["leak"].arg_true().to_list() == list(range(30))
 
 
+@pytest.mark.slow
 def test_lower_case_is_no_evidence_when_asked(rng):
     rows = clean_rows(rng, length=200)
     for i in range(30):
@@ -115,6 +117,7 @@ def test_lower_case_is_no_evidence_when_asked(rng):
     assert leaks == [list(range(32)), [30]]
 
 
+@pytest.mark.slow
 def test_copies_that_differ_in_case_give_one_result_in_any_order(rng):
     sources = [random_dna(rng, 200) for _ in range(40)]
     train = [change(s) for s in sources for change in (str.lower, lambda s: s[:100] + s[100:].lower())]
@@ -123,6 +126,7 @@ def test_copies_that_differ_in_case_give_one_result_in_any_order(rng):
         assert check("overlap.windows", rows_of(order, test), ignore_lowercase=True)["value"] == 1
 
 
+@pytest.mark.slow
 def test_lower_case_of_a_genome_is_kept(rng, tmp_path):
     repeat = random_dna(rng, 150).lower()
     units = [(repeat if i % 10 == 0 else random_dna(rng, 150)) + random_dna(rng, 50) for i in range(100)]
@@ -170,6 +174,7 @@ def test_an_overlap_of_simple_repeat_links_no_tiles(rng):
     assert check("overlap.windows", rows_of(train, test))["value"] == 0
 
 
+@pytest.mark.slow
 def test_released_rule_sets_do_not_link_tiles(rng):
     targets = [random_dna(rng, 40) for _ in range(100)]
     rows = rows_of(*([target[start : start + 25] for target in targets] for start in (0, 8)))
@@ -177,6 +182,7 @@ def test_released_rule_sets_do_not_link_tiles(rng):
 
 
 @pytest.mark.parametrize("weights", [(1, 1, 1, 1), (4, 1, 1, 4)])
+@pytest.mark.slow
 def test_chance_links_of_short_items_are_rare_and_as_expected(weights):
     rng = random.Random(1)
     guides = ["".join(rng.choices("ACGT", weights, k=23)) for _ in range(40_000)]

@@ -38,6 +38,7 @@ FLAWS = {
 
 
 @pytest.mark.parametrize("name", FLAWS)
+@pytest.mark.slow
 def test_hit_and_non_hit(rng, name):
     rows = clean_rows(rng)
     clean = check(name, rows)
@@ -76,6 +77,7 @@ def test_near_copies_are_found_between_adapters(rng):
     assert check("overlap.near", rows)["value"] == pytest.approx(0.2)
 
 
+@pytest.mark.slow
 def test_pairs_are_found_in_any_order_even_through_a_hub(rng):
     hub = random_dna(rng, 80)
     rows = [{"a": hub, "b": row.pop("sequence"), **row} for row in clean_rows(rng)]
@@ -99,6 +101,7 @@ def test_unseen_class_only_warns_when_train_has_one_class(rng):
 
 
 @pytest.mark.parametrize("label", [lambda rng: rng.gauss(0, 1), lambda rng: rng.choice(["a", "a;b", "b;c"])])
+@pytest.mark.slow
 def test_lookup_for_regression_and_several_labels(rng, label):
     rows = [{**row, "label": label(rng)} for row in clean_rows(rng)]
     assert check("overlap.lookup", rows)["status"] == "PASS"

@@ -62,6 +62,7 @@ def test_windows_of_n_outside_test(emptied, split, share):
     assert found["evidence"]["by_split"] == pytest.approx({split: share, "test": 1 / 150})
 
 
+@pytest.mark.slow
 def test_both_strands_on_purpose_only_warn():
     rows = clean_rows(random.Random(4))
     rows += [row | {"sequence": other_strand(row["sequence"])} for row in rows]

@@ -83,6 +83,7 @@ def test_test_labels_that_cannot_score_a_rule_skip_it(rng, label):
         all_checks()["shortcut.length"].run(workspace, all_checks()["shortcut.length"].thresholds)
 
 
+@pytest.mark.slow
 def test_thousands_of_classes(rng):
     rows = [{**row, "label": f"species {row['label']}"} for row in clean_rows(rng, 4000, 0, 1000, 30, classes=2000)]
     assert {entry["status"] for entry in findings(rows).values()} == {"PASS"}
@@ -92,6 +93,7 @@ def test_thousands_of_classes(rng):
 @pytest.mark.parametrize(
     "labels", [["0", "1"], ["0", "1", "2"], ["a", "a;b", "b", None], [f"{i}.5" for i in range(99)]]
 )
+@pytest.mark.slow
 def test_tiny_and_messy_tasks_get_an_answer(rng, labels):
     for _ in range(8):
         rows = clean_rows(rng, rng.choice([0, 2, 3, 15]), 0, rng.choice([2, 5, 15]))
@@ -103,6 +105,7 @@ def test_tiny_and_messy_tasks_get_an_answer(rng, labels):
 
 
 @pytest.mark.parametrize("label", [lambda rng, i: i % 7 == 0, lambda rng, i: i % 3, lambda rng, i: rng.random()])
+@pytest.mark.slow
 def test_results_do_not_depend_on_order_threads_or_batches(rng, monkeypatch, label):
     monkeypatch.setattr("seqleak.rules.one_feature.SAMPLE", 200)
     monkeypatch.setattr("seqleak.rules.sites._SAMPLE_ITEMS", 200)

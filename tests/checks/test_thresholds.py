@@ -50,6 +50,7 @@ def results(report):
     ],
     ids=["classification", "pairs"],
 )
+@pytest.mark.slow
 def test_no_threshold_moves_another_check(tmp_path, make, changed, affected):
     run = auditor(make, tmp_path)
     expected, differing = results(run()[0]), set()

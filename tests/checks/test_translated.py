@@ -84,6 +84,7 @@ def test_a_link_says_where_the_gene_is(turn_test, turn_train):
     assert (link["partner_start"], link["partner_end"]) == ((26, 626) if turn_train else (5025, 5625))
 
 
+@pytest.mark.slow
 def test_the_tables_say_what_was_found_and_what_was_not_searched():
     rows = coding_rows(random.Random(2))
     rows[158]["sequence"], rows[159]["sequence"] = rows[50]["sequence"], "TTAACTAGCTAA" * 5 + "ACGTGCTTAGGCATCG"
@@ -96,6 +97,7 @@ def test_the_tables_say_what_was_found_and_what_was_not_searched():
     assert (entry["status"], entry["n"], entry["evidence"]["count"]) == ("FAIL", 60, 21)
 
 
+@pytest.mark.slow
 def test_the_card_shows_amino_acids():
     rng = random.Random(3)
     proteins = [protein(rng) for _ in range(20)]
@@ -123,6 +125,7 @@ def test_low_complexity_and_masked_bases_earn_nothing():
     assert found_links(rows_of(*sides), translate="on", ignore_lowercase=True).is_empty()
 
 
+@pytest.mark.slow
 def test_each_member_of_a_large_family_gets_a_few_partners():
     rng = random.Random(6)
     acids = protein(rng, 120)
@@ -177,6 +180,7 @@ def test_earlier_rule_sets_have_no_such_links():
 
 
 @pytest.mark.parametrize(("mode", "drop_from"), [("filter", "test"), ("filter", "train"), ("resplit", "test")])
+@pytest.mark.slow
 def test_clean_parts_no_relatives(tmp_path, mode, drop_from):
     pl.DataFrame(coding_rows(random.Random(11))).write_csv(tmp_path / "task.csv")
     task = seqleak.load_task(tmp_path / "task.csv")

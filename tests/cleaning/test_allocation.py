@@ -65,6 +65,7 @@ def test_sizes_come_first_where_class_shares_cannot_be_kept():
     assert sum_by_part(counts, part, 5).sum(axis=1) == pytest.approx([1000] * 5, abs=100)
 
 
+@pytest.mark.slow
 def test_few_groups_are_balanced_whenever_any_allocation_would_be():
     possible = 0
     for seed in range(40):

@@ -67,6 +67,7 @@ def test_intervals_are_balanced_in_length_without_a_genome(rng, tmp_path):
         seqleak.clean(task_of(rows), tmp_path, balance="composition", **QUICK)
 
 
+@pytest.mark.slow
 def test_classes_that_hardly_overlap_are_refused(rng, tmp_path):
     rows = [{**row, "sequence": random_dna(rng, rng.randrange(50, 80) + 29 * row["label"])} for row in clean_rows(rng)]
     pl.DataFrame(rows).write_csv(tmp_path / "task.csv")

@@ -100,6 +100,7 @@ def layouts(folder, rows):
 
 
 @pytest.mark.parametrize("out_format", ["auto", "parquet", "fasta"])
+@pytest.mark.slow
 def test_every_layout_reads_back_with_its_labels_and_new_splits(tmp_path, rows, out_format):
     for keywords in layouts(tmp_path, rows):
         task = load_task(**keywords)

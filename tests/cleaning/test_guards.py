@@ -136,6 +136,7 @@ main()
 
 
 @pytest.mark.parametrize(("how", "status"), [("killed", -signal.SIGKILL), ("full", 3)])
+@pytest.mark.slow
 def test_a_run_that_dies_while_writing_leaves_the_earlier_result(tmp_path, rows, how, status):
     pl.DataFrame(rows).write_csv(tmp_path / "all.csv")
     out = tmp_path / "out"
@@ -162,6 +163,7 @@ def test_a_run_that_dies_while_writing_leaves_the_earlier_result(tmp_path, rows,
     assert {path.name for path in out.iterdir()} == set(before)
 
 
+@pytest.mark.slow
 def test_the_terminal_shows_sizes_warnings_and_what_cannot_be_cured(tmp_path, rows):
     for row in rows:
         row["sequence"] += "ACGTTGCA" * row["label"]

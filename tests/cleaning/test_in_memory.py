@@ -27,6 +27,7 @@ def test_what_is_no_list_of_sequences_is_named(arguments, words):
         seqleak.groups(*arguments)
 
 
+@pytest.mark.slow
 def test_folds_keep_families_whole_and_classes_even(rng):
     genes = [random_dna(rng, 100) for _ in range(48)]
     sequences, family = [mutate(rng, gene, 1) for gene in genes for _ in range(3)], np.arange(144) // 3

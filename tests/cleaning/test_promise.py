@@ -76,6 +76,7 @@ def overlaps(record):
 
 
 @pytest.mark.parametrize("options", [{}, {"drop_from": "train"}, {"mode": "resplit"}], ids=str)
+@pytest.mark.slow
 def test_no_link_crosses_and_only_linked_items_are_dropped(tmp_path, rng, options):
     rows = with_families(rng)
     record, manifest = cleaned(rows, tmp_path, reaudit=True, checks="overlap", max_df=8, **options)
@@ -90,6 +91,7 @@ def test_no_link_crosses_and_only_linked_items_are_dropped(tmp_path, rng, option
 
 
 @pytest.mark.parametrize("options", [{"fractions": (0.6, 0.1, 0.3)}, {"k_folds": 3}], ids=str)
+@pytest.mark.slow
 def test_links_that_the_first_search_missed_are_found_in_the_result(tmp_path, rng, monkeypatch, options):
     search = relations.spanning_links
 
@@ -106,6 +108,7 @@ def test_links_that_the_first_search_missed_are_found_in_the_result(tmp_path, rn
     assert [size / len(rows) for size in sizes] == pytest.approx([*options.get("fractions", [1 / 3] * 3), 0], abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_split_that_will_be_refused_is_not_searched_again(tmp_path, rng, monkeypatch):
     monkeypatch.setattr(resplitting, "_crossings", lambda *_: pytest.fail("The result was searched."))
     ancestor = random_dna(rng, 200)
@@ -115,6 +118,7 @@ def test_a_split_that_will_be_refused_is_not_searched_again(tmp_path, rng, monke
 
 
 @pytest.mark.parametrize("mode", ["filter", "resplit"])
+@pytest.mark.slow
 def test_row_order_and_threads_change_nothing(tmp_path, rng, mode):
     rows = with_families(rng)
     results = [
@@ -128,6 +132,7 @@ def test_row_order_and_threads_change_nothing(tmp_path, rng, mode):
 
 
 @pytest.mark.parametrize("options", [{}, {"mode": "resplit", "drop_bridges": True}], ids=str)
+@pytest.mark.slow
 def test_the_size_of_slices_changes_nothing(tmp_path, rng, monkeypatch, options):
     rows = intervals(rng, 100)
     rows = rows[:500] + [{**row, "chrom": f"c{i // 3}"} for i, row in enumerate(rows[500:600])]
@@ -151,6 +156,7 @@ def test_filter_spares_an_item_whose_only_link_is_to_a_dropped_one(tmp_path, rng
     ]
 
 
+@pytest.mark.slow
 def test_links_that_only_show_once_items_are_gone_are_dropped_too(tmp_path, rng):
     rows, shared = clean_rows(rng), random_dna(rng, 50)
     for number in [*range(20), 499]:  # too few for an adapter, until the relatives below join them
@@ -164,6 +170,7 @@ def test_links_that_only_show_once_items_are_gone_are_dropped_too(tmp_path, rng)
     assert record["audit_after"]["statuses"]["overlap.windows"] == ["PASS", 0]
 
 
+@pytest.mark.slow
 def test_links_and_thresholds_choose_what_is_dropped(tmp_path, rng):
     rows = clean_rows(rng, length=200)
     rows[350]["sequence"] = rows[0]["sequence"]
@@ -195,6 +202,7 @@ def test_every_name_of_a_chromosome_ties_its_items(tmp_path, rng):
     assert cleaned(rows, tmp_path, group_by="chromosome")[0]["counts"]["reasons"] == {"kept": 39, "chromosome": 1}
 
 
+@pytest.mark.slow
 def test_filter_keeps_loci_and_groups_whole(tmp_path, rng):
     rows = [{**row, "donor": f"d{i}"} for i, row in enumerate(intervals(rng, 100_000))]
     train, test = ([row for row in rows if row["split"] == split] for split in ("train", "test"))
@@ -208,6 +216,7 @@ def test_filter_keeps_loci_and_groups_whole(tmp_path, rng):
 
 
 @pytest.mark.parametrize("options", [{"fractions": (0.6, 0.1, 0.3)}, {"k_folds": 4}], ids=str)
+@pytest.mark.slow
 def test_a_giant_locus_is_cut_into_blocks_with_gaps(tmp_path, rng, options):
     rows = intervals(rng, 100)
     record, manifest = cleaned(rows, tmp_path, seqleak.split, drop_bridges=True, locus_gap=500, **options)
@@ -225,6 +234,7 @@ def test_a_cut_that_would_pass_the_memory_limit_is_refused(tmp_path, rng, monkey
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_dense_family_is_not_cut_for_nothing(tmp_path, rng):
     rows = clean_rows(rng, 150, 0, 100)
     for row in rng.sample(rows, 165):
@@ -234,6 +244,7 @@ def test_a_dense_family_is_not_cut_for_nothing(tmp_path, rng):
     assert "off by up to" in record["warnings"][0]
 
 
+@pytest.mark.slow
 def test_bridges_are_not_dropped_where_no_cut_is_needed(tmp_path, rng):
     record, _ = cleaned(with_families(rng), tmp_path, mode="resplit", drop_bridges=True, homology="off")
     assert record["counts"]["after"]["dropped"] == 0
@@ -282,7 +293,10 @@ def test_other_kinds_of_label_are_stratified(tmp_path, rng, kind):
 
 
 @needs_data
+@pytest.mark.slow
 def test_a_real_task_comes_out_clean(tmp_path):
-    record = seqleak.clean(DATA / "gue/prom/prom_300_tata", tmp_path, mode="resplit", checks="overlap", homology="off")
+    record = seqleak.clean(
+        DATA / "gue/prom/prom_300_tata", tmp_path, mode="resplit", checks="overlap", homology="off", strict=True
+    )
     assert not any(overlaps(record).values())
     assert list(record["counts"]["after"].values()) == pytest.approx([4904, 613, 613, 0], abs=30)

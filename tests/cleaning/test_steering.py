@@ -74,6 +74,7 @@ def test_plans_that_make_no_sense(tmp_path, chromosomes, options, words):
 
 
 @pytest.mark.parametrize(("options", "fewest"), [({"fractions": "0.8,0.2"}, 1), ({"k_folds": 5}, 4)], ids=str)
+@pytest.mark.slow
 def test_a_deal_of_chromosomes_cuts_the_fewest_links(tmp_path, chromosomes, options, fewest):
     record, rows = placed(chromosomes, tmp_path, group_by="chromosome", **options)
     assert is_whole(rows, "chrom", "sequence")
@@ -86,6 +87,7 @@ def pairs(rng, firsts, seconds, count):
 
 
 @pytest.mark.parametrize("one_pool", [False, True])
+@pytest.mark.slow
 def test_unseen_pairs_keep_more_than_a_random_deal(tmp_path, rng, one_pool):
     sequences = [random_dna(rng, 40) for _ in range(120)]
     rows = pairs(rng, *((sequences, sequences) if one_pool else (sequences[:50], sequences[50:])), 600)
@@ -104,6 +106,7 @@ def test_one_unseen_column_lets_the_other_recur(tmp_path, rng):
     assert record["audit_after"]["statuses"]["overlap.near"] == ["PASS", 0]
 
 
+@pytest.mark.slow
 def test_a_chain_is_cut_once(tmp_path, rng):
     gene = random_dna(rng, 360)
     rows = [{"sequence": gene[i : i + 57], "label": i / 300} for i in range(300)]
@@ -157,6 +160,7 @@ def test_a_new_copy_drives_out_no_earlier_item(tmp_path, rng, dedupe, reason):
 
 
 @pytest.mark.parametrize("options", [{}, {"k_folds": 3}], ids=str)
+@pytest.mark.slow
 def test_growing_data(tmp_path, rng, options):
     rows = unrelated(rng, 300)
     _, old = placed(rows[:200], tmp_path / "old", out_format="fasta", **options)

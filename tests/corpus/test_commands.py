@@ -225,6 +225,7 @@ def test_only_its_own_cure_names_the_corpus(rows, rng):
     assert commands("all.fa")["pretraining"] is None
 
 
+@pytest.mark.slow
 def test_a_suite_reads_the_corpus_once(rng, opened):
     tasks = {name: clean_rows(rng, 20, 0, 20) for name in "ab"}
     for name, rows in tasks.items():
@@ -258,6 +259,7 @@ def test_a_genome_as_reference_is_pointed_here(rows):
         seqleak.load_reference("g=chromosome.fa")
 
 
+@pytest.mark.slow
 def test_impact_tells_memory_from_easier_items(rng):
     """The seen items are those whose composition shows their label. One model reads that, and one remembers them."""
     rows = clean_rows(rng, 300, 0, 200, 100)

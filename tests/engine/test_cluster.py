@@ -114,6 +114,7 @@ def a_long_map(cluster, folder):
         yield pending
 
 
+@pytest.mark.slow
 def test_results_come_in_order_to_each_of_several_threads(healthy):
     cluster = healthy.connect()
     with ThreadPoolExecutor(3) as threads:
@@ -123,6 +124,7 @@ def test_results_come_in_order_to_each_of_several_threads(healthy):
     until(lambda: not any(healthy.client.has_what().values()))
 
 
+@pytest.mark.slow
 def test_a_task_may_take_longer_than_any_timeout(healthy):
     assert healthy.connect().map(time.sleep, [limits.WORKER_TIMEOUT + 1]) == [None]
 
@@ -163,6 +165,7 @@ def test_a_worker_of_another_version_or_without_the_scratch_folder_is_refused(he
 
 
 @pytest.mark.parametrize("make", [classification, pairs, cut_from_a_genome])
+@pytest.mark.slow
 def test_workers_read_the_shards_and_give_the_local_tables(healthy, tmp_path, monkeypatch, make):
     def refuse(*arguments):
         raise AssertionError("The client read a shard.")
@@ -209,6 +212,7 @@ def test_a_worker_without_seqleak_is_refused(dask):
             call()
 
 
+@pytest.mark.slow
 def test_a_paused_worker_ends_the_run_unless_another_can_work(dask):
     dask.worker("--memory-limit", "10MB")
     until(lambda: [worker["status"] for worker in dask.client.scheduler_info()["workers"].values()] == ["paused"])
@@ -219,6 +223,7 @@ def test_a_paused_worker_ends_the_run_unless_another_can_work(dask):
     assert cluster.map(abs, [-1, -2]) == [1, 2]
 
 
+@pytest.mark.slow
 def test_a_task_that_ends_its_workers_ends_the_run_and_so_does_having_none(dask):
     dask.worker()
     dask.worker()
@@ -229,6 +234,7 @@ def test_a_task_that_ends_its_workers_ends_the_run_and_so_does_having_none(dask)
         cluster.sees([__file__])
 
 
+@pytest.mark.slow
 def test_a_frozen_worker_ends_the_run(dask):
     worker = dask.worker()
     with a_long_map(dask.connect(), dask.folder) as pending:
@@ -236,6 +242,7 @@ def test_a_frozen_worker_ends_the_run(dask):
         assert "no worker that answers" in str(pending.exception(30))
 
 
+@pytest.mark.slow
 def test_a_frozen_or_lost_scheduler_ends_the_run_during_a_step_and_between_two(dask):
     dask.worker()
     busy, idle, closed = dask.connect(), dask.connect(), dask.connect()
@@ -253,6 +260,7 @@ def test_a_frozen_or_lost_scheduler_ends_the_run_during_a_step_and_between_two(d
         idle.map(abs, [1])
 
 
+@pytest.mark.slow
 def test_a_signal_ends_a_run_that_waits_for_a_frozen_scheduler(dask):
     (scratch := dask.folder / "scratch").mkdir()
     command = [sys.executable, "-m", "seqleak", "audit", ROOT / "examples/tiny/leaky", "--scheduler", dask.address]
@@ -266,6 +274,7 @@ def test_a_signal_ends_a_run_that_waits_for_a_frozen_scheduler(dask):
     assert not list(scratch.iterdir())
 
 
+@pytest.mark.slow
 def test_results_equal_the_local_ones_although_a_worker_is_killed(dask, rng, monkeypatch):
     monkeypatch.setattr(limits, "WORKER_TIMEOUT", 60)
     rows = clean_rows(rng)
@@ -287,6 +296,7 @@ def test_results_equal_the_local_ones_although_a_worker_is_killed(dask, rng, mon
     ]
 
 
+@pytest.mark.slow
 def test_a_corpus_gives_the_local_tables_although_a_worker_is_killed(dask, rng, monkeypatch):
     """The small shards are read by the workers, and the long record reaches them in pieces."""
     monkeypatch.setattr(limits, "WORKER_TIMEOUT", 60)

@@ -78,7 +78,7 @@ def test_tables_end_to_end_and_their_removal(engine, rng, frame):
 
 
 def test_a_query_reads_and_writes_parts_in_order(engine, rng, frame):
-    links = numbered(frame).rename({"number": "item", "row": "strength"})
+    links = numbered(frame).rename({"number": "item", "row": "strength"}).with_columns(partner=0, counts=True)
     found = engine.query("ordered_links", links=in_parts(engine, rng, links))
     assert_frame_equal(found.read(), links.sort("item", "strength"))
     assert all(rows.stop - rows.start <= 17 for rows in found.parts())

@@ -48,6 +48,7 @@ def homology(report):
 
 
 @pytest.mark.parametrize("labels", LABELS)
+@pytest.mark.slow
 def test_repeats_are_harmless_and_drown_no_real_relative(labels):
     report, items = audited(labels)
     assert report["checks"]["overlap.homology"]["value"] > 0.3 and homology(report) == ("PASS", "harmless")
@@ -75,6 +76,7 @@ def test_agreement_by_gc_is_expected():
     assert min(plot["observed"][largest], plot["expected"][largest]) > 0.6  # unrelated items agree half of the time
 
 
+@pytest.mark.slow
 def test_earlier_rules_and_tasks_without_labels_go_by_the_share():
     rows = repeats_task()
     report, items = run_audit(task_of(rows), checks="overlap.homology", rules="v2.0")
@@ -101,12 +103,14 @@ def test_a_placeholder_label_clears_no_link(rng, splits):
     assert report["overlap_worth"] is None and report["verdict"]["causes"][0]["worth"] is None
 
 
+@pytest.mark.slow
 def test_links_to_unlabelled_items_have_no_worth():
     rows = [row | {"label": None} if row["split"] == "train" else row for row in repeats_task(real=REAL)]
     report, _ = run_audit(task_of(rows), checks="overlap.homology")
     assert report["verdict"]["causes"][0]["worth"] is None
 
 
+@pytest.mark.slow
 def test_copies_beside_harmless_links_are_not_called_harmless():
     rows = [row | {"split": row["split"].replace("test", "dev")} for row in repeats_task()]
     for own, source in zip(rows[1:150:3], rows[TEST + 1 :: 3], strict=False):
@@ -115,6 +119,7 @@ def test_copies_beside_harmless_links_are_not_called_harmless():
     assert dev["evidence"]["harmless"] > 50 and (dev["status"], dev["evidence"]["judgement"]) == ("FAIL", "unknown")
 
 
+@pytest.mark.slow
 def test_harm_raises_no_level_that_is_turned_off():
     task, thresholds = task_of(repeats_task(real=REAL)), {"overlap.homology": {"fail": None}}
     report, _ = run_audit(task, checks="overlap.homology", thresholds=thresholds, metric="auroc")
@@ -132,6 +137,7 @@ def test_a_test_set_of_a_few_repeated_items_is_sampled(rng, monkeypatch):
     assert worth["n"] == worth["n_linked"] == 40 and worth["smooth"] + worth["ci"][1] <= 1 + 1e-6
 
 
+@pytest.mark.slow
 def test_a_few_large_families_are_not_learnt_by_the_smooth_model(rng):
     founders, rows = [random_dna(rng, LENGTH) for _ in range(6)], clean_rows(rng, 600, 0, 150)
     for i, row in enumerate(rows):
@@ -140,6 +146,7 @@ def test_a_few_large_families_are_not_learnt_by_the_smooth_model(rng):
     assert homology(report)[0] == "FAIL" and report["overlap_worth"]["value"] > 0.5
 
 
+@pytest.mark.slow
 def test_a_repeat_hides_no_relative_beside_it(rng):
     repeat, rows = random_dna(rng, 250), clean_rows(rng, 200, 0, 100, length=350)
     for row in rows:
@@ -154,6 +161,7 @@ def test_a_repeat_hides_no_relative_beside_it(rng):
     assert items.filter(split="test").sort("row")["leak"][:40].sum() >= 38
 
 
+@pytest.mark.slow
 def test_row_order_changes_nothing(rng):
     rows, (report, items) = repeats_task(real=REAL), audited("two classes", REAL)
     shuffled, other_items = run_audit(task_of(rng.sample(rows, len(rows))), checks=WITH_FAMILIES, n_boot=50)
@@ -168,6 +176,7 @@ def test_clean_leaves_harmless_links_alone(tmp_path, options, left):
     assert record["harmless"] is None if options else record["harmless"]["items"] == pytest.approx(70, abs=4)
 
 
+@pytest.mark.slow
 def test_split_spreads_a_harmless_repeat_and_keeps_relatives_together(tmp_path):
     rows = pl.DataFrame(repeats_task(real=150)).drop("split").with_row_index("id")
     record = seqleak.split(rows, tmp_path, k_folds=3, checks="overlap")
@@ -178,6 +187,7 @@ def test_split_spreads_a_harmless_repeat_and_keeps_relatives_together(tmp_path):
     assert record["counts"]["largest_group"] <= 5 and record["audit_after"]["verdict"]["grades"]["overlap"] == "PASS"
 
 
+@pytest.mark.slow
 def test_dev_is_judged_and_stands_in_for_a_missing_test_set():
     rows = [row | {"split": row["split"].replace("test", "dev")} for row in repeats_task(real=REAL)]
     report, items = run_audit(task_of(rows), checks="overlap")

@@ -99,6 +99,7 @@ def test_regression_and_multilabel(generator):
     assert [model(report, given)["all"]["value"] for given in (chances, lists)] == approx([mcc, mcc])
 
 
+@pytest.mark.slow
 def test_paired_interval_covers_zero_for_a_model_that_ignores_leaks(generator):
     truth, leaked = np.arange(N) % 2, np.arange(N) < 80
     guesses = {str(i): truth ^ (generator.random(N) < 0.3) for i in range(200)}

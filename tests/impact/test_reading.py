@@ -254,6 +254,7 @@ def test_sequences_are_checked_as_far_as_can_be(task):
             score(report, shuffled)
 
 
+@pytest.mark.slow
 def test_a_report_without_columns_and_keywords(task):
     task = task.rename({"label": "score"}).with_columns(gene=pl.int_range(2 * N) * 7)
     task.write_csv("task.csv")

@@ -31,6 +31,7 @@ def positions():
     return [500 + 900 * i for i in range(40)], [520 + 900 * i for i in (*range(5), *range(45, 60))]
 
 
+@pytest.mark.slow
 def test_vcf_keeps_its_records_and_header(put):
     def text(places, info):
         head = f"##fileformat=VCFv4.3\n##INFO=<ID={info},Number=0,Type=Flag>\n"
@@ -89,6 +90,7 @@ def test_labels_from_a_file_join_their_items(name, line, written, rows, put):
     assert next(Path("out").glob("test.*")).read_text().startswith(written.format(rows[40]["sequence"], 0))
 
 
+@pytest.mark.slow
 def test_a_column_from_a_folder_name_is_added_to_the_lines(rows, put):
     for number, row in enumerate(rows):
         put(f"t/split={row['split']}/label={row['label']}/part-{number}.csv", f"sequence,n\n{row['sequence']},07\n")
@@ -96,6 +98,7 @@ def test_a_column_from_a_folder_name_is_added_to_the_lines(rows, put):
     assert Path("out/test.csv").read_text().startswith(f"sequence,n,label\n{rows[40]['sequence']},07,0\n")
 
 
+@pytest.mark.slow
 def test_arrays_and_label_columns(rows):
     x = np.array([[[base == letter for letter in "ACGT"] for base in row["sequence"]] for row in rows])
     y = np.random.default_rng(0).integers(0, 2, (60, 3), np.int8)
@@ -106,6 +109,7 @@ def test_arrays_and_label_columns(rows):
     assert (written.select("^label_.*$").to_numpy() == y[40:]).all()
 
 
+@pytest.mark.slow
 def test_odd_types_pass_through(rows):
     table = pa.Table.from_pylist(rows[40:] + rows[:30])
     table = table.append_column("t", pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(200.0).reshape(50, 2, 2)))
@@ -116,6 +120,7 @@ def test_odd_types_pass_through(rows):
     assert pq.read_table("out/test.parquet").equals(table[:20])
 
 
+@pytest.mark.slow
 def test_our_own_folds_can_be_audited(rows, items):
     seqleak.split(seqleak.load_task(pl.DataFrame(rows), unsplit=True), "out", k_folds=3, reaudit=False, **FAST)
     assert items("out", test_split="fold1")["split"].value_counts().sort("split")["count"].to_list() == [40, 20]

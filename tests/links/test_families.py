@@ -33,12 +33,14 @@ def as_partition(numbers):
 
 
 @pytest.mark.parametrize("switches", [{}, {"unsampled_kmers": 1, "two_seed_bases": 1}], ids=["small", "large"])
+@pytest.mark.slow
 def test_families_are_the_planted_ones(rng, switches):
     rows, pairs = related_rows(rng)
     with workspace_of(rows, switches=switches) as workspace:
         assert as_partition(item_families(workspace, KINDS).read()["family"]) == partition(300, pairs)
 
 
+@pytest.mark.slow
 def test_families_are_the_groups_of_split_in_any_row_order(rng, tmp_path):
     rows, options = related_rows(rng)[0], {"group_col": "gene", "id_col": "id"}
     rows = [{**row, "id": f"item{i}", "gene": f"g{i // 2}" if i < 20 else ""} for i, row in enumerate(rows)]
@@ -74,6 +76,7 @@ def half_related(rng):
 
 
 @needs_blast
+@pytest.mark.slow
 def test_items_outside_the_sample_are_not_called_clean(rng):
     options = {"homology": "blast", "homology_max_test": 10, "skip": "shortcut"}
     test = seqleak.run_audit(task_of(half_related(rng)), **options)[1].filter(split="test")
@@ -83,6 +86,7 @@ def test_items_outside_the_sample_are_not_called_clean(rng):
 
 
 @needs_blast
+@pytest.mark.slow
 def test_clean_searches_every_item_with_an_outside_aligner(rng, tmp_path):
     seqleak.clean(task_of(half_related(rng)), tmp_path / "out", homology="blast", homology_max_test=5, reaudit=False)
     manifest = pl.read_csv(tmp_path / "out" / "manifest.tsv", separator="\t")

@@ -32,6 +32,7 @@ def buckets(request, monkeypatch):
         force(monkeypatch, BUCKET_POSTINGS=5000, PART_HITS=3000, BATCH_BASES=2000, CHUNK_POSTINGS=6000, PART_BASES=5000)
 
 
+@pytest.mark.slow
 def test_near_links_equal_brute_force(rng, buckets):
     rows = related_rows(rng)
     sets = [kmers(row["sequence"]) for row in rows]
@@ -45,6 +46,7 @@ def test_near_links_equal_brute_force(rng, buckets):
     assert len(sources) > 10 and len(sources - set(backwards["item"])) <= 1 and set(backwards["item"]) <= sources
 
 
+@pytest.mark.slow
 def test_groups_equal_brute_force(rng, buckets):
     rows = related_rows(rng)
     sets = [kmers(row["sequence"]) for row in rows]
@@ -70,6 +72,7 @@ def test_a_tiny_budget_still_finds_a_large_family(rng, monkeypatch):
         assert len(held_out_links(workspace, NEAR)) == 150
 
 
+@pytest.mark.slow
 def test_sampled_kmers_find_what_all_kmers_find(rng):
     rows = clean_rows(rng, 100, 0, 60, length=600)
     for i in range(40):

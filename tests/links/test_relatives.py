@@ -63,6 +63,7 @@ def test_exact(rng):
     assert_relatives(rows, EXACT, lambda one, other: float(same_family(one, other)))
 
 
+@pytest.mark.slow
 def test_near(rng):
     rows = in_families(rng, lambda text: rng.choice([str, other_strand])(mutate(rng, text, rng.randrange(1, 4))))
     assert_relatives(rows, NEAR, containment)

@@ -43,6 +43,7 @@ def test_a_distance_confound_fails_for_any_row_order_and_threads(splits, group):
     assert replace(reordered, rules=()) == replace(finding, rules=())
 
 
+@pytest.mark.slow
 def test_chance_raises_a_status_only_under_the_old_rules():
     tasks = [loci(seed, 50, effect=0) for seed in range(12)]
     lucky = [rows for rows in tasks if found(rows, rules="v1.2.1").status != "PASS"]

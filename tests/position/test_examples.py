@@ -34,6 +34,7 @@ def expected_aurocs(pairs):
     return approx(table["auroc"].to_list(), abs=0.0006)
 
 
+@pytest.mark.slow
 def test_the_true_share_lies_between_the_bounds(example):
     rows = [numbers for _, numbers in example("share_bounds.py") if numbers]
     assert len(rows) == 11
@@ -41,6 +42,7 @@ def test_the_true_share_lies_between_the_bounds(example):
         assert lower > 0.85 if true == 1 else lower - 0.03 <= true <= upper + 0.03
 
 
+@pytest.mark.slow
 def test_each_other_definition_misjudges_a_score_without_position(example):
     consequence, _, cause, _ = (numbers for _, numbers in example("share_definitions.py") if numbers)
     assert cause[0] < -0.2 and consequence[1] > 0.4 and min(cause[2], consequence[2]) > 0.4

@@ -65,6 +65,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_pieces_change_no_result(tmp_path, monkeypatch, case):
     rows, options = CASES[case]
     folder = folder_of(tmp_path, rows)
@@ -75,6 +76,7 @@ def test_pieces_change_no_result(tmp_path, monkeypatch, case):
     assert cut.attrs == whole.attrs
 
 
+@pytest.mark.slow
 def test_passes_over_pieces_give_the_dense_fit_for_any_limit_and_threads(tmp_path, monkeypatch):
     folder = folder_of(tmp_path / "task", PAIRS)
     dense = seqleak.evaluate(PAIRS["label"], PAIRS["genome_id"], PAIRS, PAIRS.select("z"), n_boot=10)
@@ -197,6 +199,7 @@ def assert_ends(process, folder, status, words):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_does_not_wait_for_a_piece(tmp_path, number):
     never_ending = "lambda *_: (print(flush=True), threading.Event().wait())"
     process = start(tmp_path, f"import threading, seqleak.position.evaluate as e; e.rank = {never_ending}")

@@ -87,6 +87,7 @@ def test_unscored_items_leave_both_fits_of_the_gain():
     assert table["gain"][2] == approx(alone["gain"][2], abs=0.003)
 
 
+@pytest.mark.slow
 def test_by_and_query_select_the_same_items(tmp_path):
     sets = pl.when(pl.col("i") > 20).then(pl.lit("late")).when(pl.col("label") == 1).then(pl.lit("positives"))
     items = PAIRS.with_columns(dataset=sets.otherwise(pl.lit("negatives")))
@@ -185,6 +186,7 @@ def test_adding_a_model_leaves_row_zero_as_it_was(tmp_path):
     assert seqleak.row_zero(folder, [], n_boot=20).row(0) == seqleak.row_zero(folder, n_boot=20).row(0)
 
 
+@pytest.mark.slow
 def test_tiny_and_lopsided_tasks_give_a_table_or_a_message(rng):
     tables = 0
     for _ in range(25):

@@ -72,6 +72,7 @@ def test_a_stored_suite_is_brought_up_to_date(tmp_path):
     assert_keeps_its_keys(SAMPLES / "suite-1" / "suite.json", json.loads((folder / "suite.json").read_text()))
 
 
+@pytest.mark.slow
 def test_a_position_table_keeps_its_keys(tmp_path):
     simulate_pairs(3, 200).write_csv(tmp_path / "pairs.csv")
     run_cli("row-zero", "pairs.csv", "--position-cols", "gap", "--score-cols", "z", "--out", "t.json", cwd=tmp_path)

@@ -177,6 +177,7 @@ def causes_in(path):
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_a_command_runs_as_printed_and_its_cause_is_gone(rng, invoke, case):
     cause, fitting, make = CASES[case]
     rows, flags = make(rng)

@@ -18,7 +18,7 @@ def test_a_check_is_described_in_full(invoke):
 
 
 def test_a_family_gives_its_checks_and_a_typo_a_hint(invoke):
-    assert invoke("explain", "labels") == invoke("explain", "labels.unseen", "labels.conflict")
+    assert invoke("explain", "labels") == invoke("explain", "labels.unseen", "labels.conflict", "labels.flipped")
     with pytest.raises(InputError, match=r"Did you mean overlap\.near"):
         invoke("explain", "overlap.naer")
 

@@ -47,6 +47,7 @@ def test_a_report_has_its_declared_shape(report):
 @pytest.mark.parametrize(
     ("labels", "unit", "metric"), [("classes", "mcc", "mcc"), ("values", "correlation", "pearson")]
 )
+@pytest.mark.slow
 def test_values_and_thresholds_carry_their_units(rng, labels, unit, metric):
     rows = clean_rows(rng, 80, 0, 60)
     for row in rows if labels == "values" else ():

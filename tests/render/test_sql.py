@@ -62,6 +62,7 @@ def test_csv_disarms_formulas_only(invoke, report_path):
     assert rows == [["'@a", "*", "strand", "empty", "nan"], ['\'=1,"2"', "-1.5", "-", "", "nan"]]
 
 
+@pytest.mark.slow
 def test_a_table_is_aligned_safe_and_says_what_it_leaves_out(invoke, report_path):
     table = invoke("sql", report_path, "select chr(27) || '[b]' as name, 1 / 3 as share, 12 as count")
     assert table.splitlines() == ["name        share  count", "-------  --------  -----", r"\x1b[b]  0.333333     12"]

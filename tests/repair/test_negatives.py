@@ -85,6 +85,7 @@ def separation(rows, measure):
     )
 
 
+@pytest.mark.slow
 def test_negatives_are_free_windows_like_the_positives(make, records, tmp_path):
     given = peaks(records, 90, lambda s: gc(s) > 0.5 and s.isupper(), (60, 200)).drop("sequence")
     (tmp_path / "no.bed").write_text("track name=no\n1\t0\t60000\nchrUn\t0\t9\n")
@@ -139,6 +140,7 @@ def test_a_site_is_required_and_a_motif_is_not(make, records, anchored):
     assert_real_and_apart(records, drawn)
 
 
+@pytest.mark.slow
 def test_copies_are_refused_and_relatives_allowed(make, tmp_path):
     rng = random.Random(3)
     families = [dna(rng, 120, 0.8) for _ in range(20)]
@@ -181,6 +183,7 @@ def test_positives_without_a_match_are_counted(make, records, tmp_path, drop):
         assert min(map(gc, chosen)) > 0.62
 
 
+@pytest.mark.slow
 def test_a_split_by_chromosome_is_kept_with_the_tasks_own_labels(make, records):
     given = peaks(records, 240).with_columns(
         label=pl.Series(["Bound", "Bound", "free"] * 80),
@@ -240,6 +243,7 @@ def test_dense_negatives_do_not_chain_the_task_into_one_locus(make, records):
         assert first[0] != second[0] or first[3] == second[3] or second[1] - first[2] >= record["settings"]["locus_gap"]
 
 
+@pytest.mark.slow
 def test_only_the_seed_changes_the_task(make, records):
     given = peaks(records, 250).drop("sequence")
     first = make(given)[1]
@@ -302,6 +306,7 @@ def test_the_command_compares_with_random_negatives(records, genome, tmp_path):
     assert float(after) < 0.15
 
 
+@pytest.mark.slow
 def test_old_negatives_are_compared_with(make, records):
     rng = random.Random(6)
     given = {"sequence": [*peaks(records, 100)["sequence"], *(random_dna(rng, 80) for _ in range(100))]}

@@ -43,6 +43,7 @@ def test_a_shortcut_on_one_label_of_hundreds_is_found(check):
 
 
 @pytest.mark.parametrize("train", [600, 0])
+@pytest.mark.slow
 def test_clean_labels_pass(train):
     assert {entry["status"] for entry in statuses(PLANTS, None, train).values()} <= {"PASS", "SKIP"}
 

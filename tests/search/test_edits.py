@@ -42,6 +42,7 @@ def test_exactly_the_items_within_the_edits_are_linked(rng, monkeypatch, length,
     assert len(set(zip(families, items["group"], strict=True))) == len(set(families)) == items["group"].n_unique()
 
 
+@pytest.mark.slow
 def test_unseen_counts_one_column_and_whole_pairs(rng):
     rows = [
         {

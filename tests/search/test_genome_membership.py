@@ -80,6 +80,7 @@ def test_minimap2_asks_for_coverage_and_identity(rng, tmp_path, monkeypatch):
 
 
 @both_methods
+@pytest.mark.slow
 def test_generated_negatives_fail_and_genomic_ones_pass(rng, tmp_path, method):
     records = [random_dna(rng, 200_000) for _ in range(2)]
     genomes = [write_genome(tmp_path / f"{i}.fa.gz", [record]) for i, record in enumerate(records)]
@@ -119,6 +120,7 @@ def test_any_element_may_give_the_label_away(rng, tmp_path):
     assert (result["status"], result["evidence"]["selected_feature"]) == ("FAIL", "membership_site")
 
 
+@pytest.mark.slow
 def test_skips_and_refusals(rng, tmp_path):
     genome = write_genome(tmp_path / "g.fa.gz", [random_dna(rng, 50_000)])
 

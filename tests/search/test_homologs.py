@@ -75,6 +75,7 @@ def test_a_large_diverged_family_is_found(rng):
 
 
 @pytest.mark.parametrize(("method", "program"), [("blast", "blastn"), ("mmseqs", "mmseqs")])
+@pytest.mark.slow
 def test_outside_programs_take_a_sample(rng, method, program):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
@@ -132,6 +133,7 @@ def test_distant_is_told_whatever_other_links_an_item_has(rng):
     ],
     ids=["identity", "cover"],
 )
+@pytest.mark.slow
 def test_flags_set_the_levels_of_every_check_and_table(rng, relative, flag):
     task = task_of(planted(rng, lambda s: relative(rng, s), length=1000))
     assert not run_audit(task, checks="overlap.homology")[1]["homolog"].any()
@@ -147,6 +149,7 @@ def test_levels_out_of_range_are_refused(rng, flag):
 
 
 @pytest.mark.parametrize("bases", ["ACGT", "AAAACGTTTT"])
+@pytest.mark.slow
 def test_unrelated_items_are_rarely_distant(rng, bases):
     rows = [{**row, "sequence": "".join(rng.choices(bases, k=300))} for row in clean_rows(rng, 1500, 0, 500, 1)]
     assert check("overlap.distant", rows)["value"] < 0.02
@@ -182,6 +185,7 @@ def test_a_long_pair_is_aligned_in_few_steps(rng, monkeypatch, unit, least):
     assert len(steps) < 30  # a leg at a time would take 120
 
 
+@pytest.mark.slow
 def test_the_lookup_falls_back_on_distant_relatives(rng):
     def relative(source):  # without a shared 21-mer
         core = "".join(mutate(rng, base, 1) if i % 18 == 0 else base for i, base in enumerate(source[:120]))

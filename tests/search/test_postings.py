@@ -11,6 +11,7 @@ from seqleak.search.matches import kmer_index
 
 
 @pytest.mark.parametrize("frequent", [20, 10**6], ids=["by sequence", "by key"])
+@pytest.mark.slow
 def test_a_family_that_overfills_its_buckets_is_still_found_whole(rng, monkeypatch, frequent):
     for name, value in {"BUCKET_POSTINGS": 150, "_PROBED": 2, "_FREQUENT": frequent}.items():
         monkeypatch.setattr(postings, name, value)
