@@ -27,8 +27,9 @@ from sklearn.metrics import matthews_corrcoef
 from sklearn.preprocessing import normalize
 from tasks import as_text, mutated, read_genome, windows
 
-from seqleak import load_task, run_audit
-from seqleak.core.settings import SPLITS
+from seqleak import load_task
+from seqleak.audit.run import audit_report, open_workspace
+from seqleak.core.settings import SPLITS, Settings
 from seqleak.dna.kmers import Seed
 from seqleak.dna.sequences import LETTER_BITS, Sequences, encode, offsets_of
 
@@ -188,7 +189,8 @@ def main() -> None:
         losses = truths(tasks, options.keep or Path(folder), options.seed)
     rows = []
     for group, name, task in tasks:
-        report, _ = run_audit(load_task(task))
+        with open_workspace(load_task(task), Settings()) as workspace:
+            report = audit_report(workspace)  # without the tables, which would take as long again
         worth, verdict = report["overlap_worth"]["value"], report["verdict"]
         rows.append((group, name, float(np.mean(losses[name])), worth, verdict["grades"]["overlap"], verdict["status"]))
         print("| {} | {} | {:.2f} | {:.2f} | {} | {} |".format(*rows[-1]), flush=True)

@@ -79,6 +79,7 @@ def test_a_position_table_keeps_its_keys(tmp_path):
     assert_keeps_its_keys(SAMPLES / "row-zero-1" / "table.json", json.loads((tmp_path / "t.json").read_text()))
 
 
+@pytest.mark.slow
 def test_the_outputs_of_0_6_0_open_and_keep_their_keys(tmp_path, monkeypatch):
     stored = SAMPLES / "0.6.0"
     monkeypatch.chdir(tmp_path)

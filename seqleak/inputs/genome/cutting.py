@@ -48,7 +48,7 @@ class Excerpt:
         batch = batch.with_columns(pl.col("start", "end").clip(upper_bound=sizes))
         if REFERENCE_ALLELE in batch:
             self._check_alleles(batch)
-        return batch.insert_column(3, self._sequences(batch).alias("sequence_0"))
+        return batch.insert_column(batch.get_column_index("label") + 1, self._sequences(batch).alias("sequence_0"))
 
     def _check_alleles(self, batch: pl.DataFrame) -> None:
         variants = batch.with_columns(start=LISTED_START, end=_ALLELE_END, strand=pl.lit("+"))
