@@ -59,6 +59,15 @@ def test_causes_are_ordered_by_what_they_give_away(overlap, first):
     assert result["causes"][0]["worth"] == pytest.approx(max(overlap, 0.3))
 
 
+def test_relatives_rank_by_their_share_of_what_the_smooth_model_leaves():
+    findings = {
+        "overlap.exact": Finding(FAIL, "", worth=0.2),
+        "shortcut.length": Finding(FAIL, "", rules=(Rule("r", None),)),
+    }
+    for smooth, first in ((0, "length"), (0.7, "relatives")):
+        assert verdict(all_checks(), findings, {"all": {"r": 0.4}, "chance": 0}, smooth)["causes"][0]["id"] == first
+
+
 def test_a_title_names_what_failed():
     (cause,) = judged({"overlap.exact": WARN, "overlap.near": FAIL, "overlap.homology": FAIL})["causes"]
     assert cause["title"] == f"{causes.RELATIVES.title}: homologs, near copies"

@@ -164,6 +164,7 @@ def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
     with workspace.step("report"):
         kinds = linked_kinds(checks[name] for name in selected)
         best_rule = sections.best_rule(workspace, checks, findings)
+        worth = overlap_worth(workspace, kinds)
         report = {
             "schema": SCHEMA,
             "tool": sections.tool(),
@@ -174,8 +175,8 @@ def audit_report(workspace: Workspace, with_groups: bool = False) -> Report:
             },
             "lookup_baseline": sections.lookup_baseline(checks, findings),
             "best_rule": best_rule,
-            "overlap_worth": overlap_worth(workspace, kinds),
-            "verdict": verdict(checks, findings, best_rule),
+            "overlap_worth": worth,
+            "verdict": verdict(checks, findings, best_rule, worth["smooth"] if worth else 0),
             "similarity": similarity_plot(workspace, kinds),
             "agreement": agreement(workspace, kinds),
             "pairs": aligned_pairs(workspace, kinds),

@@ -8,17 +8,24 @@ from seqleak.core.findings import FAIL, PASS, SEVERITY, SKIP, WARN, Finding, wor
 from seqleak.report.schema import BestRule, CauseEntry, Verdict
 
 NAMED_FINDS = 3  # in a title
+LEAST_LEFT = 0.2  # or noise would rank high where the smooth model is nearly perfect
 
 
-def verdict(checks: Mapping[str, Check], findings: Mapping[str, Finding], best_rule: BestRule | None) -> Verdict:
+def verdict(
+    checks: Mapping[str, Check], findings: Mapping[str, Finding], best_rule: BestRule | None, smooth_score: float = 0
+) -> Verdict:
+    """Links are worth what they add to the `smooth_score`, so they rank by their share of what that leaves to gain."""
     status = worst(PASS, *(finding.status for finding in findings.values()))
     failed, warned = ([name for name, finding in findings.items() if finding.status == level] for level in (FAIL, WARN))
     parts = [f"{verb}: {', '.join(names)}" for verb, names in (("fails", failed), ("warns", warned)) if names]
     raised = {name: findings[name] for name in (*failed, *warned)}
-    entries = {cause: _entry(cause, own, checks, best_rule) for cause, own in _by_cause(checks, raised).items()}
+    grouped = _by_cause(checks, raised)
+    entries = {cause: _entry(cause, own, checks, best_rule) for cause, own in grouped.items()}
 
     def harm(cause: Cause) -> tuple[int, bool, float]:
         worth = entries[cause]["worth"]
+        if worth and any(finding.worth == worth for finding in grouped[cause].values()):
+            worth /= max(1 - smooth_score, LEAST_LEFT)
         return SEVERITY[entries[cause]["status"]], cause.voids_scores, -1 if worth is None else worth
 
     return {

@@ -99,11 +99,12 @@ def _by_worth(value: float, levels: Levels) -> str:
 
 
 def with_cause(workspace: Workspace, finding: Finding, measured: Worth | None, kind: Kind | None = None) -> Finding:
-    """Links that run the other way from the rest are a flaw of their own, so they get only their own worth."""
+    """A kind gets the worth of the whole overlap only if it has most of that, and runs the same way as the rest."""
     if finding.status == PASS or not measured:
         return explained_by_construct(workspace, finding)
     opposed = measured.is_opposed(kind)
-    value = measured.value(task_metric(workspace), None if opposed == measured.is_opposed() else kind)
+    leads = opposed == measured.is_opposed() and measured.value(kind=kind) >= measured.value() / 2
+    value = measured.value(task_metric(workspace), None if leads else kind)
     return explained_by_construct(workspace, replace(finding, worth=value, cause=OPPOSITES if opposed else None))
 
 
