@@ -3,12 +3,13 @@
 -- Inputs: twins(query, target, reverse, identity); occurrences(item, sequence, rank, split, code), one row per element.
 with directed as (
     select
-        unnest([query, target]) as query,
-        unnest([target, query]) as target,
-        reverse,
-        identity
+        unnest([twins.query, twins.target]) as query,
+        unnest([twins.target, twins.query]) as target,
+        twins.reverse,
+        twins.identity
     from twins
-    qualify row_number() over (partition by twins.query, twins.target order by identity desc, reverse asc) = 1
+    qualify
+        row_number() over (partition by twins.query, twins.target order by twins.identity desc, twins.reverse asc) = 1
 ),
 
 carriers as (
