@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import re
 import struct
 import zlib
 
@@ -56,6 +57,7 @@ def bgzf_block(text):
 TEXTS = {
     "blocks.fa.gz": lambda records: bgzf_block(fasta(records)) + bgzf_block(b""),
     "a.fa": fasta,
+    "numbered.fa": lambda records: re.sub(rb"\n(?=[ACGT])", b"\n   61 ", fasta(records)),
     "unwrapped.fna": lambda records: fasta(records, 10**6).rstrip(),
     "windows.FASTA": lambda records: b"\xef\xbb\xbf\r\n" + fasta(records, end=" \r\n", about=" A>G\tin \u00e9"),
     "mac.txt": lambda records: fasta(records, end="\r"),
