@@ -28,7 +28,8 @@ from seqleak.rules.scoring import task_metric
 
 
 def examined_kinds(settings: Settings) -> tuple[Kind, ...]:
-    return linked_kinds(check for name, check in rule_set(settings.rules).items() if name in selected_checks(settings))
+    checks = rule_set(settings.rules)
+    return linked_kinds(checks[name] for name in selected_checks(settings))
 
 
 def kind_finding(

@@ -78,8 +78,7 @@ def write_split(
     inputs = pop_input_options(options)
     options |= {name: None for name, value in options.items() if name in _LISTS and not value}
     plan, settings = take_plan(options), pop_settings(options)
-    if options["fail_on"] != "never" and not plan.reaudit:
-        raise click.UsageError("--fail-on judges the audit of the result, which --no-reaudit leaves out.")
+    check_fail_on(plan, options["fail_on"])
 
     from seqleak.cleaning.run import run
     from seqleak.inputs import load_task
@@ -92,5 +91,14 @@ def write_split(
     if not options["quiet"]:
         print_result(record, options["out_dir"])
     print_warnings(record)
+    return status_of_result(record, options["fail_on"])
+
+
+def check_fail_on(plan: Plan, fail_on: str) -> None:
+    if fail_on != "never" and not plan.reaudit:
+        raise click.UsageError("--fail-on judges the audit of the result, which --no-reaudit leaves out.")
+
+
+def status_of_result(record: dict[str, Any], fail_on: str) -> int:
     audited = record["audit_after"]
-    return exit_status(audited["verdict"]["status"] if audited else FAIL, options["fail_on"])
+    return exit_status(audited["verdict"]["status"] if audited else FAIL, fail_on)

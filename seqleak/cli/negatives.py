@@ -5,10 +5,9 @@ from typing import Any
 import click
 
 from seqleak.cleaning.plan import CHOICES, Plan
-from seqleak.cli.audit_options import exit_status, pop_references, pop_settings
-from seqleak.cli.clean_options import clean_options, steering_options
+from seqleak.cli.audit_options import pop_references, pop_settings
+from seqleak.cli.clean_options import check_fail_on, clean_options, status_of_result, steering_options
 from seqleak.cli.input_options import ManyValuesCommand, pop_input_options
-from seqleak.core.findings import FAIL
 from seqleak.repair.options import MATCHES, Request
 
 
@@ -39,8 +38,7 @@ def command(paths: tuple[str, ...], **options: Any) -> int:
     inputs = pop_input_options(options)
     options |= {name: options[name] or None for name in ("links", "match", "test_chroms", "dev_chroms")}
     request, plan, settings = Request.take(options), Plan.take_first(options), pop_settings(options)
-    if options["fail_on"] != "never" and not plan.reaudit:
-        raise click.UsageError("--fail-on judges the audit of the result, which --no-reaudit leaves out.")
+    check_fail_on(plan, options["fail_on"])
 
     from seqleak.inputs import load_task
     from seqleak.repair.run import run
@@ -54,5 +52,4 @@ def command(paths: tuple[str, ...], **options: Any) -> int:
     if not options["quiet"]:
         print_result(record, options["out_dir"])
     print_warnings(record)
-    audited = record["audit_after"]
-    return exit_status(audited["verdict"]["status"] if audited else FAIL, options["fail_on"])
+    return status_of_result(record, options["fail_on"])

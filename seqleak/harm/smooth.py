@@ -1,6 +1,7 @@
 """The smooth model: a linear one on composition, which never sees the family of an item that it predicts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -84,7 +85,7 @@ class SmoothModel:
     def has_classes(self) -> bool:
         return self.targets.kind == "classification"
 
-    @property
+    @cached_property
     def explained(self) -> float:
         """The correlation of its predictions with the labels that it has not seen."""
         flat = self.truth(self.fitted).var(0).sum()
