@@ -110,7 +110,7 @@ def test_a_memory_limit_too_small_to_work_in(run):
 
 def test_an_input_that_changes_during_the_run(run):
     def append_once_read(step):
-        if step == "distinct sequences":
+        if step == "overlap.near":  # a check is always announced; a table only if this thread is the one to build it
             with open(run.task, "a") as file:
                 file.write("ACGT,1,test\n")
 
