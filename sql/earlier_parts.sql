@@ -1,37 +1,27 @@
--- One row per item that an earlier result has, for --keep: the part that it had there. Key: item.
--- A key that the earlier result has in several parts identifies nothing. The full key goes first.
--- Once a full key has found an item, others with its key are new copies of it.
--- Inputs: current_items(item, key, full_key); earlier_items(part, key, full_key).
-with by_full_key as (
+-- One row per item that an earlier result has, for --keep: which earlier item it is, and that one's part. Key: item.
+-- Items with the same key are paired one to one, so each part gets as many as it had, and further copies are new.
+-- Inputs: current_items(item, rank, key); earlier_items(item, part, key).
+with current_copies as (
     select
-        full_key,
-        min(part) as part
-    from earlier_items
-    group by full_key
-    having min(part) = max(part)
-),
-
-found as (
-    select distinct current_items.key
+        item,
+        key,
+        row_number() over (partition by key order by rank) as copy_number
     from current_items
-    inner join by_full_key on current_items.full_key = by_full_key.full_key
 ),
 
-by_key as (
+earlier_copies as (
     select
-        earlier_items.key,
-        min(earlier_items.part) as part
+        item,
+        part,
+        key,
+        row_number() over (partition by key order by item) as copy_number
     from earlier_items
-    left join found on earlier_items.key = found.key
-    where found.key is null
-    group by earlier_items.key
-    having min(earlier_items.part) = max(earlier_items.part)
 )
 
 select
-    current_items.item,
-    coalesce(by_full_key.part, by_key.part) as part
-from current_items
-left join by_full_key on current_items.full_key = by_full_key.full_key
-left join by_key on current_items.key = by_key.key
-where coalesce(by_full_key.part, by_key.part) is not null
+    current_copies.item,
+    earlier_copies.item as earlier_item,
+    earlier_copies.part
+from current_copies
+inner join earlier_copies
+    on current_copies.key = earlier_copies.key and current_copies.copy_number = earlier_copies.copy_number

@@ -14,13 +14,18 @@ from seqleak.cleaning.plan import Plan
 from seqleak.cleaning.repeats import interval_keys
 from seqleak.cleaning.strata import DROPPED
 from seqleak.core.errors import InputError
-from seqleak.core.settings import SPLITS
+from seqleak.core.settings import SPLITS, comma_list
 from seqleak.dna.hashing import combine, hash_text
+from seqleak.engine.engine import Engine
+from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Frame, Table
 from seqleak.engine.workspace import Workspace
 from seqleak.inputs import Task, load_task
 from seqleak.inputs.formats import open_table
-from seqleak.items.table import Items, items
+from seqleak.items.table import items
+
+# Columns of the items that tell copies apart. The later ones are more likely to change between releases.
+_DETAILS = ("strand_key", "chromosome", "group", "label", "id")
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Earlier:
     @classmethod
     def of(cls, workspace: Workspace, layout: Layout, folder: str) -> "Earlier":
         engine, ours = workspace.engine, items(workspace)
-        files = _part_files(Path(folder).expanduser())
+        files = part_files(folder)
         folds = not set(files) <= set(SPLITS)
         names = [f"fold{number}" for number in range(len(files))] if folds else SPLITS
         if set(files) - set(names):
@@ -43,21 +48,20 @@ class Earlier:
         by_sequence = bool(ours.width) and not workspace.task.sequences_from_genome
         if not (by_sequence or workspace.task.has_coords):
             raise InputError("--keep knows items by their sequences or intervals, and these have neither.")
-        read = {
-            names.index(name): items(replace(workspace, task=_opened(path, layout, by_sequence), identity=object()))
-            for name, path in files.items()
-        }
+        tasks = {name: _opened(path, layout, by_sequence, ours.labels.kind) for name, path in files.items()}
+        read = {names.index(name): items(replace(workspace, task=tasks[name], identity=object())) for name in files}
         if any(theirs.width != ours.width if by_sequence else "start" not in theirs.table for theirs in read.values()):
             raise InputError(f"--keep {folder} has other {'sequence' if by_sequence else 'interval'} columns.")
-        shared = [name for name in ("id", "chromosome") if all(name in one.table for one in (ours, *read.values()))]
-        keyed = partial(_keyed, workspace, by_sequence, shared)
-        current, before = keyed(ours, 0), Table.concat([keyed(theirs, part) for part, theirs in read.items()])
-        if not (found := engine.query("earlier_parts", current_items=current, earlier_items=before)):
+        details = [name for name in _DETAILS if all(name in one.table for one in (ours, *read.values()))]
+        details = [name for name in details if by_sequence or name != "strand_key"]
+        hashed = partial(_hashed, by_sequence, details)
+        current = ours.table.select("item", "rank").beside(engine.transform(hashed, ours.table))
+        before = Table.concat([engine.transform(partial(hashed, part=part), read[part].table) for part in sorted(read)])
+        if not (found := _paired(engine, current, before.numbered("item"), details)):
             raise InputError(f"The input has no item of --keep {folder}. Give the old and the new items together.")
-        absent = len(before) - len(engine.query("earlier_parts", current_items=before, earlier_items=current))
         sizes = np.array([len(read[part]) if part in read else 0 for part in range(len(names))])
-        part_of = engine.scatter(found, "item", len(ours), part=DROPPED)
-        return cls(folder, list(files.values()), folds, sizes, part_of, absent)
+        part_of = engine.scatter(found.select("item", "part"), "item", len(ours), part=DROPPED)
+        return cls(folder, list(files.values()), folds, sizes, part_of, len(before) - len(found))
 
     def continued(self, plan: Plan) -> Plan:
         """The plan with the same parts, and the same shares unless it has its own."""
@@ -70,8 +74,9 @@ class Earlier:
         return replace(plan, k_folds=folds, fractions=None if folds else plan.fractions or shares)
 
 
-def _part_files(folder: Path) -> dict[str, Path]:
+def part_files(given: str) -> dict[str, Path]:
     """By the name of each split or fold."""
+    folder = Path(given).expanduser()
     files = {name.partition(".")[0]: folder / name for name in sorted(earlier_result(folder)) if "/" not in name}
     if not (parts := {name: path for name, path in files.items() if name in SPLITS or name.startswith("fold")}):
         raise InputError(
@@ -81,24 +86,45 @@ def _part_files(folder: Path) -> dict[str, Path]:
     return parts
 
 
-def _opened(path: Path, layout: Layout, by_sequence: bool) -> Task:
+def _opened(path: Path, layout: Layout, by_sequence: bool, label_kind: str) -> Task:
     """With the columns that the new files will have, as far as this one has them."""
     given, columns = layout.reading_options(), set(open_table(path).columns)
     options: dict[str, Any] = {"label_col": "none", "split_col": "none", "coords": given["coords"]}
+    options |= {name: given[name] for name in ("id_col", "group_col") if given[name] in columns}
+    if label_kind != "none" and (labels := set(comma_list(given["label_col"] or ()))) and labels <= columns:
+        options |= {"label_col": given["label_col"], "task_type": label_kind}
     if not by_sequence:
         options |= {name: given[name] for name in ("flank", "window", "assembly_col")} | {"seq_col": "none"}
     elif set(given["seq_col"]) <= columns:
         options["seq_col"] = given["seq_col"]
-    return load_task(path, unsplit=True, id_col=given["id_col"] if given["id_col"] in columns else None, **options)
+    return load_task(path, unsplit=True, **options)
 
 
-def _keyed(workspace: Workspace, by_sequence: bool, shared: list[str], some: Items, part: int) -> Table:
-    """`key` is what an item is known by. `full_key` tells apart those that share one and lie in several parts."""
+def _hashed(by_sequence: bool, details: list[str], rows: pl.DataFrame, part: int = DROPPED) -> Frame:
+    """A hash of what each item is `known_by`, and one of each detail."""
+    hashes = {name: interval_keys(rows) if name == "chromosome" else hash_text(rows[name]) for name in details}
+    known_by = rows["copy_key"].to_numpy() if by_sequence else interval_keys(rows)
+    return {"known_by": known_by, "part": np.full(len(rows), part, np.int8), **hashes}
 
-    def keys(rows: pl.DataFrame) -> Frame:
-        key = rows["copy_key"].to_numpy() if by_sequence else interval_keys(rows)
-        details = [hash_text(rows["id"]) if name == "id" else interval_keys(rows) for name in shared]
-        full_key = combine(rows["strand_key"].to_numpy() if by_sequence else key, *details)
-        return {"item": rows["item"], "part": np.full(len(rows), part, np.int8), "key": key, "full_key": full_key}
 
-    return workspace.engine.transform(keys, some.table)
+def _paired(engine: Engine, current: Table, before: Table, details: list[str]) -> Table:
+    """(item, earlier_item, part). Copies that agree in every detail are paired first, then those with the same id."""
+    fewer = [details[:count] for count in reversed(range(len(details)))]
+    found, counts = [], (len(current), len(before))
+    for agreeing in [details, *([["id"]] if "id" in details else []), *fewer]:
+        keyed = partial(_with_key, ["known_by", *agreeing])
+        sides = {"current_items": engine.transform(keyed, current), "earlier_items": engine.transform(keyed, before)}
+        found.append(pairs := engine.query("earlier_parts", **sides))
+        if len(pairs) in (len(current), len(before)):
+            break
+        current = _without(engine, current, Selection.named_by(engine, pairs, "item", counts[0]))
+        before = _without(engine, before, Selection.named_by(engine, pairs, "earlier_item", counts[1]))
+    return Table.concat(found)
+
+
+def _with_key(columns: list[str], rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(key=combine(*(rows[name].to_numpy() for name in columns)))
+
+
+def _without(engine: Engine, some: Table, paired: Selection) -> Table:
+    return engine.transform(lambda rows: rows.filter(~paired.flags(rows["item"].to_numpy())), some)

@@ -147,22 +147,14 @@ def test_control_parts(query, members):
 
 
 def test_earlier_parts(query, rng):
-    def rows(count):
-        return [
-            {"item": i, "part": rng.randrange(2), "key": (k := rng.randrange(150)) // 3, "full_key": k}
-            for i in range(count)
-        ]
-
-    current, earlier, expected = rows(100), rows(70), []
-
-    def parts(row, key):
-        return {old["part"] for old in earlier if old[key] == row[key]}
-
-    found = {row["key"] for row in current if len(parts(row, "full_key")) == 1}
-    for row in current:
-        if len(known := parts(row, "full_key" if row["key"] in found else "key")) == 1:
-            expected.append((row["item"], *known))
-    assert sorted(query("earlier_parts", current_items=current, earlier_items=earlier)) == expected
+    current = [{"item": i, "rank": rank, "key": rng.randrange(40)} for i, rank in enumerate(rng.sample(range(99), 99))]
+    earlier = [{"item": i, "part": rng.randrange(3), "key": rng.randrange(40)} for i in range(70)]
+    waiting, expected = list(earlier), []
+    for row in sorted(current, key=lambda row: row["rank"]):
+        if old := next((old for old in waiting if old["key"] == row["key"]), None):
+            waiting.remove(old)
+            expected.append((row["item"], old["item"], old["part"]))
+    assert sorted(query("earlier_parts", current_items=current, earlier_items=earlier)) == sorted(expected)
 
 
 def test_linked_parts(query, links):

@@ -178,6 +178,30 @@ def test_growing_data(tmp_path, rng, options):
     assert all(parts.count(part) == pytest.approx(1.5 * size, abs=3) for part, size in before.items())
 
 
+@pytest.mark.parametrize("differing", ["nothing", "label", "donor"])
+def test_identical_sequences_stay_where_they_were(tmp_path, rng, differing):
+    def split(rows, name, **options):
+        task = seqleak.load_task(pl.DataFrame(rows), unsplit=True, group_col="donor" if differing == "donor" else None)
+        seqleak.split(task, tmp_path / name, **QUICK | {"links": "coords"} | options)
+        parts = pl.read_csv(tmp_path / name / "manifest.tsv", separator="\t")["new_split"]
+        return Counter((*row.values(), part) for row, part in zip(rows, parts, strict=True))
+
+    sequences = [random_dna(rng, 60) for _ in range(30)]
+    rows = [{"sequence": sequence, "label": i % 2} for i, sequence in enumerate(sequences)] * 4
+    rows = [row | {differing: f"d{i // 10}" * (differing != "nothing")} for i, row in enumerate(rows)]
+    old = split(rows[:90], "old", fractions="0.5,0.5")
+    assert len({(sequence, part) for sequence, *_, part in old}) > 40
+    assert old <= split(rng.sample(rows, 120), "new", keep=tmp_path / "old", seed=1)
+
+
+def test_a_new_copy_without_an_id_is_not_taken_for_the_earlier_item(tmp_path, rng):
+    rows = [{"sequence": random_dna(rng, 60), "label": i % 2} for i in range(40)]
+    _, old = placed(rows, tmp_path / "old", links="exact")
+    copies = [row | {"label": 1 - row["label"]} for row in rows]
+    _, new = placed(copies + rows, tmp_path / "new", keep=tmp_path / "old", links="exact", dedupe=True)
+    assert [row["part"] for row in new] == ["dropped"] * 40 + [row["part"] for row in old]
+
+
 def test_earlier_intervals_stay_and_absent_ones_are_counted(tmp_path):
     rows = [{"chrom": "chr1", "start": 50_000 * i, "end": 50_000 * i + 99, "label": i % 2} for i in range(150)]
     _, old = placed(rows[:100], tmp_path / "old")
