@@ -16,11 +16,6 @@ from seqleak.cli.input_options import ManyValuesCommand
     type=click.Choice(CHOICES["mode"]),
     help="filter drops linked items; resplit assigns whole groups anew.  [default: filter]",
 )
-@click.option(
-    "--drop-from",
-    type=click.Choice(CHOICES["drop_from"]),
-    help="The side that filter drops from; train keeps the test set whole.  [default: test]",
-)
 @click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Sizes for resplit.  [default: those of the input]")
 @click.option(
     "--balance",

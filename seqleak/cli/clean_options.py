@@ -1,4 +1,4 @@
-"""The flags and the steps that clean and split share."""
+"""The flags and the steps that clean, split and negatives share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -52,11 +52,17 @@ _STEERING: dict[str, dict[str, Any]] = {
         "help": "The chromosomes of the test set; those not named are train.",
     },
     "--dev-chroms": {"metavar": "NAME[,NAME]", "multiple": True, "help": "The chromosomes of the dev set."},
+    "--drop-from": {
+        "type": click.Choice(CHOICES["drop_from"]),
+        "help": "Where items keep their split, the side that loses its linked items; train keeps the test set whole.  "
+        "[default: test]",
+    },
     "--keep": {"metavar": "DIR", "help": "An earlier result, whose items stay where they were."},
     "--dedupe": {"is_flag": True, "help": "Keep only one of each set of exact copies."},
     "--drop-conflicts": {"is_flag": True, "help": "Drop every item of a sequence that has several classes."},
     "--control": {"is_flag": True, "help": "Also write control/, a split of the same sizes that ignores the links."},
 }
+folds_option = click.option("--k-folds", type=int, metavar="N", help="Write N folds for cross-validation instead.")
 
 
 def clean_options(function: Function) -> Function:

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from seqleak.cleaning.plan import CHOICES, Plan
+from seqleak.cleaning.plan import Plan
 from seqleak.cli.audit_options import pop_references, pop_settings
-from seqleak.cli.clean_options import check_fail_on, clean_options, status_of_result, steering_options
+from seqleak.cli.clean_options import check_fail_on, clean_options, folds_option, status_of_result, steering_options
 from seqleak.cli.input_options import ManyValuesCommand, pop_input_options
 from seqleak.repair.options import MATCHES, Request
 
@@ -20,12 +20,7 @@ from seqleak.repair.options import MATCHES, Request
 @click.option("--exclude", metavar="BED", multiple=True, help="Draw no negative that overlaps these regions.")
 @click.option("--drop-unmatched", is_flag=True, help="Drop the positives that the genome cannot match.")
 @click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Make a new split.  [default: the input's, or 0.8,0.1,0.1]")
-@click.option("--k-folds", type=int, metavar="N", help="Write N folds for cross-validation instead.")
-@click.option(
-    "--drop-from",
-    type=click.Choice(CHOICES["drop_from"]),
-    help="With a given split, --test-chroms or --keep: the side that loses its linked items.  [default: test]",
-)
+@folds_option
 @steering_options
 @clean_options
 def command(paths: tuple[str, ...], **options: Any) -> int:

@@ -4,20 +4,15 @@ from typing import Any
 
 import click
 
-from seqleak.cleaning.plan import CHOICES, Plan
-from seqleak.cli.clean_options import clean_options, steering_options, write_split
+from seqleak.cleaning.plan import Plan
+from seqleak.cli.clean_options import clean_options, folds_option, steering_options, write_split
 from seqleak.cli.input_options import ManyValuesCommand
 
 
 @click.command("split", cls=ManyValuesCommand, common="--test-chroms --group-col --strict --seed")
 @click.argument("paths", metavar="PATH[@LABEL]...", nargs=-1)
 @click.option("--fractions", metavar="TRAIN,DEV,TEST", help="Sizes of the splits.  [default: 0.8,0.1,0.1]")
-@click.option("--k-folds", type=int, metavar="N", help="Write N folds for cross-validation instead.")
-@click.option(
-    "--drop-from",
-    type=click.Choice(CHOICES["drop_from"]),
-    help="With --test-chroms or --keep: the side that loses its linked items.  [default: test]",
-)
+@folds_option
 @steering_options
 @clean_options
 def command(paths: tuple[str, ...], **options: Any) -> int:
