@@ -76,12 +76,11 @@ def with_matching_classes(assignment: Assignment, words: tuple[str, ...]) -> Ass
     Which links count depends on the items that are there, so what is left is searched again.
     """
     workspace, plan = assignment.relations.workspace, assignment.relations.plan
-    spares_test = plan.drop_from == "train"
-    comparisons = plan.comparisons[::-1] if spares_test else plan.comparisons
-    parts = plan.parts[:TEST] if spares_test else plan.parts
+    comparisons = plan.comparisons[::-1] if plan.spares_test else plan.comparisons
+    parts = plan.parts[:TEST] if plan.spares_test else plan.parts
     while len(surplus := _surplus_items(workspace, assignment.part_of, parts, words)):
         matched = assignment.without_items(workspace.engine.write({"item": surplus}), BALANCE)
-        if (assignment := matched.without_crossing(comparisons, from_earlier=spares_test)) is matched:
+        if (assignment := matched.without_crossing(comparisons, from_earlier=plan.spares_test)) is matched:
             break
     return assignment
 

@@ -25,7 +25,7 @@ def grow(assignment: Assignment, allocator: Allocator, earlier: Earlier) -> Assi
     assignment = replace(assignment, part_of=engine.select(assignment.part_of.beside(before), part=known.cast(pl.Int8)))
     assignment = _with_rest_placed(_beside_relatives(assignment, waiting), allocator, waiting)
 
-    old, from_train = Selection.where(before, pl.col("before") != DROPPED), plan.drop_from == "train"
+    old, from_train = Selection.where(before, pl.col("before") != DROPPED), plan.spares_test
     comparisons = plan.comparisons[::-1] if from_train else plan.comparisons
     grown = assignment.without_crossing(comparisons, from_earlier=from_train, spared=old)
     if lost := (old & assignment.kept).count(engine) - (old & grown.kept).count(engine):

@@ -9,6 +9,7 @@ from seqleak.cleaning.assignment import Assignment
 from seqleak.cleaning.blocks import cut_into_blocks
 from seqleak.cleaning.bridges import Cutter, allocate_pieces, without_bridges
 from seqleak.cleaning.chromosomes import deal_chromosomes, on_named_chromosomes
+from seqleak.cleaning.class_matching import with_matching_classes
 from seqleak.cleaning.earlier import Earlier
 from seqleak.cleaning.filtering import filter_splits
 from seqleak.cleaning.growing import grow
@@ -24,6 +25,11 @@ from seqleak.links.ties import CHROMOSOME
 
 
 def assign(relations: Relations, strata: Strata, earlier: Earlier | None = None) -> Assignment:
+    assignment, words = _without_leaks(relations, strata, earlier), relations.plan.balance
+    return with_matching_classes(assignment, words) if words else assignment
+
+
+def _without_leaks(relations: Relations, strata: Strata, earlier: Earlier | None) -> Assignment:
     plan, assignment = relations.plan, Assignment.of_input(relations)
     if plan.test_chroms:
         assignment = on_named_chromosomes(assignment, strata)

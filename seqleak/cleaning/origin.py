@@ -15,3 +15,4 @@ class Origin:
     # Tells the record, and the files in the draft folder, about those inputs. It runs before anything is put in place.
     amend: Callable[[Document, Path], Document] = lambda document, draft: document
     start: float = field(default_factory=time.perf_counter)
+    has_modes: bool = True  # whether the command takes --mode; without it, --fractions asks for a new split

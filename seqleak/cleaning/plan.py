@@ -73,7 +73,7 @@ class Plan:
         if self.mode == "filter" and (self.fractions or self.drop_bridges):
             raise InputError(f"{'--fractions' if self.fractions else '--drop-bridges'} needs --mode resplit.")
         if self.mode == "resplit" and self.drop_from == "train" and not (self.test_chroms or self.keep):
-            raise InputError("--drop-from train needs --mode filter, --test-chroms or --keep.")
+            raise InputError("--drop-from train keeps a test set whole, so a new split needs --test-chroms or --keep.")
         if self.dev_chroms and not self.test_chroms:
             raise InputError("--dev-chroms needs --test-chroms.")
         for name, others in _EXCLUDES.items():
@@ -120,6 +120,11 @@ class Plan:
     def allocates(self) -> bool:
         """Whether the parts of the items are still to be chosen."""
         return self.mode == "resplit" and not self.test_chroms
+
+    @property
+    def spares_test(self) -> bool:
+        """Whether the test set is to stay whole. Every fold is a test set in its turn, so none can be spared."""
+        return self.drop_from == "train" and not self.k_folds
 
     @property
     def kinds(self) -> list[Kind]:

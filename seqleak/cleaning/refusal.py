@@ -31,15 +31,15 @@ _EDITS = (8, 4, 2)
 _SETTINGS = ("unseen", "min_edits")
 
 
-def refusal(assignment: Assignment, strata: Strata, earlier: Earlier | None) -> SplitRefused:
+def refusal(assignment: Assignment, strata: Strata, earlier: Earlier | None, has_modes: bool = True) -> SplitRefused:
     relations = assignment.relations
     size, kinds = _largest_group(relations, assignment)
     barred = relations.engine.totals(relations.reference_copies, barred=pl.col("in_fit"))["barred"]
     lines = ["Nothing was written.", *ruins(assignment, strata)[:NAMED], *_causes(assignment, size, kinds, barred)]
     small = max(relations.items.store.size, 100 * len(relations.items)) <= _TRIAL_BASES
-    changes = islice(_changes(assignment, strata, list(kinds), size), _TRIALS if small else 1)
+    changes = islice(_changes(assignment, strata, list(kinds), size, has_modes), _TRIALS if small else 1)
     lines += islice(filter(None, (_tried(relations, strata, earlier, change) for change in changes)), 1)
-    ways = _ways_out(relations, set(kinds), barred)
+    ways = _ways_out(relations, set(kinds), barred, has_modes)
     return SplitRefused("\n".join([*lines, "Ways out:", *(f"  {way}" for way in ways)]))
 
 
@@ -72,7 +72,9 @@ def _causes(assignment: Assignment, size: int, kinds: dict[Relation, int], barre
     return causes
 
 
-def _changes(assignment: Assignment, strata: Strata, kinds: list[Relation], largest: int) -> Iterator[Change]:
+def _changes(
+    assignment: Assignment, strata: Strata, kinds: list[Relation], largest: int, has_modes: bool
+) -> Iterator[Change]:
     """What might help, the nearest to the user's plan first. `kinds` are the largest group's, commonest first."""
     relations = assignment.relations
     plan, settings = relations.plan, relations.workspace.settings
@@ -84,6 +86,9 @@ def _changes(assignment: Assignment, strata: Strata, kinds: list[Relation], larg
     if not plan.allocates:
         yield {"drop_from": "test" if plan.drop_from == "train" else "train"}
     if plan.test_chroms or relations.items.labels.hidden:  # the items cannot be assigned anew
+        return
+    # A trial cannot foretell such a new split: it would draw other negatives, or scan the corpus for all items.
+    if resplit and (settings.corpus or not has_modes):
         return
     if relations.items.width > 1 and not settings.unseen:
         yield resplit | {"unseen": BOTH}
@@ -123,7 +128,7 @@ def _tried(relations: Relations, strata: Strata, earlier: Earlier | None, change
         changed.plan = plan
     try:
         result = assign(changed, strata, earlier)
-    except RunError:  # such as a cut that needs too much memory
+    except (RunError, SplitRefused):  # a cut that needs too much memory, or classes that cannot be balanced
         return None
     if ruins(result, strata):
         return None
@@ -140,15 +145,16 @@ def _spelled(name: str, value: Any) -> str:
     return flag(name) if value is True else f"{flag(name)} {value}"
 
 
-def _ways_out(relations: Relations, kinds: set[Relation], barred: int) -> list[str]:
+def _ways_out(relations: Relations, kinds: set[Relation], barred: int, has_modes: bool) -> list[str]:
     plan, settings, elements = relations.plan, relations.workspace.settings, relations.workspace.task.elements
     may_resplit, free = plan.mode == "filter" and not relations.items.labels.hidden, plan.allocates and not plan.keep
-    resplit, pairs = "--mode resplit " * may_resplit, len(elements) > 1
+    anew = "--mode resplit" if has_modes else "--fractions 0.8,0.1,0.1"
+    resplit, pairs = f"{anew} " * may_resplit, len(elements) > 1
     ways = {
         "--min-edits N links only the variants that are fewer than N edits apart": _has_variants(relations),
         f"--unseen COLUMN keeps one of {', '.join(elements)} in one split, and lets the others recur": pairs,
         f"{resplit}--unseen both keeps each in one split, and drops the pairs between": pairs and not settings.unseen,
-        "--mode resplit assigns whole groups anew instead of dropping items": may_resplit,
+        f"{anew} assigns whole groups anew instead of dropping items": may_resplit,
         "--drop-from train keeps the test set whole": not plan.allocates and plan.drop_from == "test",
         "other --test-chroms or --dev-chroms hold out other items": plan.test_chroms,
         f"{resplit}--drop-bridges cuts large groups by dropping a few items": (

@@ -12,7 +12,7 @@ from seqleak.audit import sections
 from seqleak.audit.files import files_read
 from seqleak.audit.run import References, open_workspace
 from seqleak.cleaning import record
-from seqleak.cleaning.class_matching import check_balance, with_matching_classes
+from seqleak.cleaning.class_matching import check_balance
 from seqleak.cleaning.control import control
 from seqleak.cleaning.earlier import Earlier
 from seqleak.cleaning.folder import AUDIT_FILES, CONTROL, MANIFEST, RECORD, check_folder, other_splits, replacing
@@ -115,10 +115,8 @@ def _decide(
     if plan.balance:
         check_balance(workspace, plan.balance)
     assignment = assign(relations_for(workspace, plan), strata, earlier)
-    if plan.balance:
-        assignment = with_matching_classes(assignment, plan.balance)
     if not plan.force and ruins(assignment, strata):
-        raise refusal(assignment, strata, earlier)
+        raise refusal(assignment, strata, earlier, origin.has_modes)
     warnings = weaknesses(assignment, strata)
     if others := other_splits(folder, names):
         warnings.append(f"{folder} also holds {', '.join(others)}: no part of this result, but easily taken for one.")

@@ -55,6 +55,24 @@ def test_a_test_set_that_is_to_stay_whole_does(rng, tmp_path):
     assert after["train"] < 750
 
 
+def test_every_fold_is_balanced_whichever_side_is_spared(rng, tmp_path):
+    task = task_of(uneven(rng))
+    seqleak.split(task, tmp_path / "old", k_folds=3, **QUICK)
+    seqleak.clean(task, tmp_path / "new", keep=tmp_path / "old", balance="length", drop_from="train", **QUICK)
+    assert max(gaps(tmp_path / f"new/fold{number}.csv")["length"] for number in range(3)) < 0.1
+
+
+def test_the_nearest_plan_is_tried_with_the_balance(rng, tmp_path):
+    rows = uneven(rng)
+    for number, row in enumerate(rows[900:]):
+        row |= {name: rows[number % 100][name] for name in ("sequence", "label")}
+    with pytest.raises(seqleak.SplitRefused, match="can be met: --drop-from train") as refusal:
+        seqleak.clean(task_of(rows), tmp_path, balance="length", **QUICK)
+    counts = seqleak.clean(task_of(rows), tmp_path, balance="length", drop_from="train", **QUICK)["counts"]
+    assert counts["reasons"]["balance"]
+    assert "(train {train}, test {test}; {dropped} dropped)".format(**counts["after"]) in str(refusal.value)
+
+
 def test_intervals_are_balanced_in_length_without_a_genome(rng, tmp_path):
     rows = [
         {"chrom": row["split"], "start": 500 * i, "end": 500 * i + len(row.pop("sequence")), **row}

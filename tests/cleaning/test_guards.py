@@ -77,7 +77,7 @@ def test_two_fractions_write_no_dev_file(tmp_path, rows):
         ({"links": "exact,nearby"}, "nearby"),
         ({"fractions": "0.8,0.2"}, "--mode resplit"),
         ({"drop_bridges": True}, "--mode resplit"),
-        ({"mode": "resplit", "drop_from": "train"}, "--mode filter"),
+        ({"mode": "resplit", "drop_from": "train"}, "a new split needs --test-chroms or --keep"),
         *(
             ({"mode": "resplit", "fractions": bad}, "--fractions")
             for bad in ("0.8", "0,8,0,2", "1,0,0", "nan,1", "a,b", 1)
