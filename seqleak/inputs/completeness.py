@@ -11,13 +11,17 @@ from seqleak.inputs.names import SPLIT_WORDS, listed
 from seqleak.inputs.source import Source
 
 
+class NoItemsError(InputError):
+    """A table has neither sequences nor intervals."""
+
+
 def check_has_items(source: Source, flags: Flags) -> None:
     if source.roles.sequences or source.coords or flags.distance_cols:
         return
     table, sample = source.table, source.table.sample()
     words = [cells.name for cells in sample if cells.dtype == pl.String and cells.str.contains(r"^[A-Z*]{20,}$").all()]
     hint = f" The column {words[0]!r} looks like protein; seqleak reads DNA and RNA." if words else ""
-    raise InputError(
+    raise NoItemsError(
         f"{table.name} has no sequences: no column holds DNA, and there are no coordinates.{hint} "
         f"Its columns are {listed((repr(name[:40]) for name in table.columns), 30)}; name one with --seq-col."
     )

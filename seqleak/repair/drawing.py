@@ -11,12 +11,13 @@ from seqleak.core.memory import memory_budget
 from seqleak.core.settings import Settings
 from seqleak.items.table import items
 from seqleak.repair.drafts import Drafts
+from seqleak.repair.earlier import earlier_negatives
 from seqleak.repair.locating import NOWHERE
 from seqleak.repair.options import Request
 from seqleak.repair.places import territories
 from seqleak.repair.positives import Placement, measure
 from seqleak.repair.regions import Regions
-from seqleak.repair.sampler import Sampler
+from seqleak.repair.sampler import NEGATIVE_COLUMNS, Sampler
 from seqleak.repair.sites import Site
 from seqleak.repair.strata import Strata, site_of
 from seqleak.repair.vetting import Vetting
@@ -33,6 +34,7 @@ class Drawing:
     matched_in: tuple[str, ...]
     site: Site | None
     found: int  # the positives whose sequence the genome has
+    given_up: int  # the negatives of --keep that no longer fit
     random: pl.DataFrame | None  # negatives of the same lengths from anywhere, to compare with
 
     @property
@@ -64,9 +66,14 @@ def draw_negatives(drafts: Drafts, allowed: Regions, request: Request, plan: Pla
         return Sampler(workspace.engine, genome, strata, positives.lengths, profiles, match, workspace.settings.seed)
 
     workspace.step.show("drawing negatives")
-    sampler, owners = sampler_for(site, match), np.repeat(np.arange(len(positives)), request.ratio)
+    sampler, kept = sampler_for(site, match), np.arange(len(positives))
     vetting = Vetting(drafts, sampler, placement.starts != NOWHERE)
-    negatives, kept = vetting.draw(owners), np.arange(len(positives))
+    earlier = earlier_negatives(drafts, plan.keep) if plan.keep else NEGATIVE_COLUMNS.to_frame()
+    staying = vetting.still_fit(earlier, free, request.ratio)
+    sampler.reserve(staying)
+    wanted = request.ratio - np.bincount(staying["owner"], minlength=len(positives))
+    negatives = pl.concat([staying, vetting.draw(np.repeat(kept, wanted))], how="vertical_relaxed")
+    owners = negatives["owner"].to_numpy()
     unmatched = np.unique(owners[~negatives["matched"].to_numpy()])
     lacking = owners[negatives["address"].to_numpy() < 0]
     if request.drop_unmatched:
@@ -80,7 +87,7 @@ def draw_negatives(drafts: Drafts, allowed: Regions, request: Request, plan: Pla
         )
     if keeps_split:
         negatives = vetting.within_splits(kept, negatives, plan)
-    drawing = Drawing(kept, negatives, unmatched, match, site, placement.found, None)
+    drawing = Drawing(kept, negatives, unmatched, match, site, placement.found, len(earlier) - len(staying), None)
     if not plan.reaudit or items(workspace).count(known=True) > len(positives):  # then the old ones are compared with
         return drawing
     random = sampler_for(None, ("length",)).draw(np.repeat(kept, request.ratio))

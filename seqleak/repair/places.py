@@ -1,6 +1,7 @@
 """Where in the genome negatives may lie."""
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,26 @@ from seqleak.cleaning.plan import Plan
 from seqleak.core.errors import InputError
 from seqleak.core.settings import DEV, TEST, TRAIN
 from seqleak.inputs import Task, load_task
+from seqleak.inputs.completeness import NoItemsError
 from seqleak.inputs.names import listed
 from seqleak.repair.genome import StoredGenome
 from seqleak.repair.positives import Positives
 from seqleak.repair.regions import Regions
 
 
-def open_regions(inputs: Sequence[Any]) -> list[Task]:
-    return [load_task(given, unsplit=True, seq_col="none", label_col="none", split_col="none") for given in inputs]
+def open_regions(inputs: Sequence[Any], flag: str) -> list[Task]:
+    return [_opened(given, flag) for given in inputs]
+
+
+def _opened(given: Any, flag: str) -> Task:
+    try:
+        return load_task(given, unsplit=True, seq_col="none", label_col="none", split_col="none")
+    except NoItemsError:
+        name = given if isinstance(given, str | PathLike) else "the frame"
+        raise InputError(
+            f"{flag} takes regions of the genome, and {name} has no coordinates. "
+            "Give a BED file, or a table with the columns chrom, start and end."
+        ) from None
 
 
 def allowed_regions(genome: StoredGenome, included: list[Task], excluded: list[Task]) -> Regions:

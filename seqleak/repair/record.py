@@ -118,6 +118,11 @@ class Amendment:
                 f"The genome has no match for {count:,} of the {counted(total, 'positive')} "
                 f"({percent(count / total)}). These {fate}."
             )
+        if drawing.given_up:
+            warnings.append(
+                f"Left out {counted(drawing.given_up, 'earlier negative')} that would now overlap or copy a positive, "
+                "lie outside the allowed regions, or exceed --ratio."
+            )
         if drawing.site and drawing.site.conserved > len(drawing.site.offsets):
             warnings.append(
                 f"The positives agree in {drawing.site.conserved:,} positions, and the genome is too small to offer "

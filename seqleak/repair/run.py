@@ -56,7 +56,7 @@ def run(
 ) -> dict[str, Any]:
     start = time.perf_counter()
     _check_input(task, plan, settings)
-    included, excluded = open_regions(request.include), open_regions(request.exclude)
+    included, excluded = open_regions(request.include, "--include"), open_regions(request.exclude, "--exclude")
     with open_workspace(task, settings, references, progress) as workspace:
         genomes = resolve_genomes(settings.genome, settings.genome_registry)
         others = [*genomes, *(path for regions in included + excluded for path in regions.paths)]
@@ -78,7 +78,7 @@ def run(
         draft = drafts.task(members, keeps_split)
         splitting = with_loci_apart(splitting, draft)
         narrowed = splitting.locus_gap if splitting.locus_gap != plan.locus_gap else None
-        origin = Origin(read, Amendment(drafts, request, drawing, members, others, narrowed), start)
+        origin = Origin(read, Amendment(drafts, request, drawing, members, others, narrowed), start, has_modes=False)
         return cleaning.run(draft, out_dir, splitting, settings, workspace.references, progress, origin)
 
 

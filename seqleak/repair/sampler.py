@@ -13,6 +13,9 @@ from seqleak.repair.pools import Demand, Pool, fill_pools
 from seqleak.repair.regions import Regions
 from seqleak.repair.strata import Strata
 
+NEGATIVE_COLUMNS = pl.Schema(
+    {"owner": pl.Int64(), "address": pl.Int64(), "length": pl.Int64(), "reverse": pl.Boolean(), "matched": pl.Boolean()}
+)
 _SCANS_PER_SEED = 1 << 12
 
 
@@ -35,7 +38,7 @@ class Sampler:
         self._pools: dict[int, Pool] = {}
 
     def draw(self, owners: np.ndarray) -> pl.DataFrame:
-        """A window for each entry, which names a positive: `owner`, `address`, `length`, `reverse` and `matched`.
+        """NEGATIVE_COLUMNS: a window for each entry, which names a positive as its `owner`.
 
         All matches are made first, so that a positive without one takes no other's. Then the rest get the nearest
         window that is left. An entry that gets none has the address -1.
@@ -52,6 +55,11 @@ class Sampler:
                 break
         columns = {"address": addresses, "length": self._lengths[owners], "reverse": reverse, "matched": matched}
         return pl.DataFrame({"owner": owners, **columns})
+
+    def reserve(self, windows: pl.DataFrame) -> None:
+        """Draw nothing that overlaps these windows, which lie apart."""
+        starts = windows["address"].to_numpy()
+        self._taken = self._taken.with_disjoint(starts, starts + windows["length"].to_numpy())
 
     def release(self, unused: pl.DataFrame) -> None:
         """Let windows that were drawn be drawn again."""

@@ -12,7 +12,8 @@ from seqleak.items.counts import in_split
 from seqleak.links.crossings import Crossing, held_out_crossings
 from seqleak.links.table import links
 from seqleak.repair.drafts import IS_POSITIVE, Drafts
-from seqleak.repair.sampler import Sampler
+from seqleak.repair.regions import Regions
+from seqleak.repair.sampler import NEGATIVE_COLUMNS, Sampler
 
 _COPIES = (EXACT, NEAR, CONTAINED, WINDOW)
 _WARY = Criteria(near=0.4, contained=0.4)  # a margin, since the search leaves out the k-mers of simple repeats
@@ -33,6 +34,8 @@ class Vetting:
         The windows most like a satellite are its copies, so an entry that keeps failing tries more of them at a time.
         """
         pending, settled = np.arange(len(owners)), []
+        if not len(owners):
+            return NEGATIVE_COLUMNS.to_frame()
         for turn in range(_MOST_ROUNDS):
             tries = max(1, min(4**turn, _MOST_TRIES // len(pending)))
             entries = np.repeat(pending, tries)
@@ -47,6 +50,12 @@ class Vetting:
         asked = pl.DataFrame({"entry": np.arange(len(owners)), "owner": owners})
         drawn = asked.join(pl.concat(settled).drop("owner"), "entry", "left", maintain_order="left").drop("entry")
         return drawn.with_columns(pl.col("address").fill_null(-1), pl.col("matched").fill_null(False))
+
+    def still_fit(self, earlier: pl.DataFrame, free: Regions, ratio: int) -> pl.DataFrame:
+        """Those of some earlier negatives that could be drawn today: a new positive may overlap or copy one."""
+        starts = earlier["address"].to_numpy()
+        earlier = earlier.filter(free.contain(starts, starts + earlier["length"].to_numpy()))
+        return earlier.filter(~self._copies(earlier)).filter(pl.int_range(pl.len()).over("owner") < ratio)
 
     def within_splits(self, kept: np.ndarray, negatives: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         """Each negative goes to its positive's split. One with a copy in another is exchanged, and so not lost."""

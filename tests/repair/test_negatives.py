@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ import pytest
 from helpers import kmers, mutate, other_strand, random_dna, run_cli
 
 import seqleak
+from seqleak.cli.negatives import command
 from seqleak.stats.scores import auroc
 
 QUICK = {"reaudit": False, "homology": "off", "links": "exact", "threads": 1, "group_by": "cluster"}
@@ -208,6 +210,46 @@ def test_a_leak_among_the_positives_is_filtered(make, records, tmp_path, drop_fr
     assert {dropped["item_id"][0], dropped["linked_item"][0]} == {"0", "60"}
 
 
+def test_a_refusal_names_only_flags_that_the_command_has(make, records):
+    sequences = peaks(records, 40)["sequence"].to_list()
+    with pytest.raises(seqleak.SplitRefused, match=r"--fractions \S+ assigns") as refusal:
+        make(pl.DataFrame({"sequence": sequences + sequences[:10], "split": ["train"] * 40 + ["test"] * 10}))
+    assert set(re.findall(r"--[a-z-]+", str(refusal.value))) <= {option.opts[0] for option in command.params}
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"), [(["chrom", "start", "end"], {"ratio": 2}), (["sequence"], {"k_folds": 3})], ids=str
+)
+@pytest.mark.slow
+def test_earlier_negatives_stay(make, records, tmp_path, columns, options):
+    def drawn_for(given):
+        listed = manifest(tmp_path).drop_nulls("drawn_for")
+        return set(zip(listed["item_id"], given[listed["drawn_for"].cast(int)].rows(), strict=True))
+
+    given = peaks(records, 60, lengths=(80, 90))
+    _, old = make(given.head(40).select(columns), **options)
+    pairs = drawn_for(given)
+    (tmp_path / "out").rename(tmp_path / "old")
+    covered = old.filter(label="0").head(1)
+    given = pl.concat([given, covered.select(given.columns)]).reverse()
+    record, new = make(given.select(columns), keep=tmp_path / "old", seed=1, **options)
+    lost = old.join(new, old.columns, "anti", nulls_equal=True)
+    assert covered.row(0) in lost.rows()
+    assert f"Left out {len(lost)} earlier negative" in " ".join(record["warnings"])
+    assert len(pairs - drawn_for(given)) == len(lost) == len(lost.filter(label="0")) < 5
+    assert Counter(new["label"]) == {"1": 61, "0": 61 * options.get("ratio", 1)}
+    assert_real_and_apart(records, new.filter(label="0"))
+
+
+def test_earlier_negatives_need_their_genome(make, records, tmp_path):
+    given = peaks(records, 30).select("sequence")
+    _, old = make(given, match="length")
+    (tmp_path / "out").rename(tmp_path / "old")
+    assert set(make(given, match="length", keep=tmp_path / "old", seed=1)[1].rows()) == set(old.rows())
+    with pytest.raises(seqleak.InputError, match="Give the genome that it was drawn from"):
+        make(given, keep=tmp_path / "old", genome=write_genome(tmp_path / "other.fa", {"chr1": records["chr2"]}))
+
+
 def test_named_chromosomes_get_their_own_negatives(make, records):
     given = pl.concat([peaks(records, 200).filter(chrom="chr1"), peaks(records, 30).filter(chrom="chr3")])
     _, rows = make(given, test_chroms=3)
@@ -270,6 +312,8 @@ DNA = [random_dna(random.Random(seed), 60) for seed in range(4)]
         (BED, {"include": pl.DataFrame(BED)}, "too few candidates"),
         (BED, {"include": pl.DataFrame(BED), "drop_unmatched": True}, "too few candidates"),
         (BED, {"exclude": pl.DataFrame({**BED, "chrom": ["I"] * 3})}, "--exclude .* names I, and none"),
+        (BED, {"include": pl.DataFrame({"sequence": DNA})}, "--include takes regions .* has no coordinates"),
+        (BED, {"exclude": pl.DataFrame({"name": ["chr1"]})}, "--exclude takes regions .* has no coordinates"),
         (BED, {"ratio": 0}, "--ratio must be"),
         (BED, {"ratio": 1.5}, "--ratio must be"),
         (BED, {"positive": 1}, "the input has none"),
