@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from pathlib import Path
 
 import click
 import pytest
@@ -14,20 +15,40 @@ from seqleak.cli.help import COMMON, SUBJECT_OF
 
 PAGES = {str(path.relative_to(ROOT)): path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 COMMAND = re.compile(r"^(?:\$ | {4})?seqleak ((?:.*\\\n)*.*)$|^\| `seqleak ([a-z-]+ [^`]*--[^`]+)`", re.MULTILINE)
+BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OWN_DATA = re.compile(r"examples/tiny|seqleak\.synthetic")
+READERS_DATA = re.compile(r"my_task/|\(sequences,")
+SLOW_PAGES = ("audit", "impact", "migrating", "reports")  # each has whole audits, like those of the guides
 
 
 def commands(text):
-    """The words of each, without comments and redirections, and where it ends in the text."""
+    """The words of each, without comments, and where it ends in the text."""
     for match in COMMAND.finditer(text):
         if (line := match[1] or match[2]).split()[0] in COMMANDS:
-            line = re.sub(r" +(>>?|<) [\w./]+$", "", line.replace("\\\n", " "))
-            yield shlex.split(line, comments=True), match.end()
+            yield shlex.split(line.replace("\\\n", " "), comments=True), match.end()
 
 
 def run(words):
-    result = CliRunner().invoke(seqleak, words, standalone_mode=False, catch_exceptions=False)
+    *before, sign, file = ["", *words]
+    given = Path(file).read_text() if sign == "<" else None
+    words = before[1:] if sign in ("<", ">", ">>") else words
+    result = CliRunner().invoke(seqleak, words, given, standalone_mode=False, catch_exceptions=False)
     assert not result.return_value, result.output
     return result.output
+
+
+def follow(text):
+    """Run a page's fenced examples in order. In a console, each command must print the lines that stand under it."""
+    names = {}
+    for language, block in BLOCK.findall(text):
+        if READERS_DATA.search(block):
+            continue
+        if language == "python":
+            exec(block, names)
+        for words, end in commands(block):
+            printed = " ".join(run(words).split())
+            for line in block[end:].split("\n$ ")[0].splitlines() if language == "console" else []:
+                assert " ".join(line.removesuffix("...").split()) in printed
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -37,14 +58,24 @@ def test_every_command_has_only_flags_that_exist(page):
         command.make_parser(click.Context(command, **command.context_settings)).parse_args(words)
 
 
-@pytest.mark.parametrize("page", [page for page, path in PAGES.items() if "examples/tiny" in path.read_text()])
-def test_commands_on_the_examples_run(page, tmp_path, monkeypatch):
-    """A command runs if its input is one of the examples, or something that an earlier command has written."""
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=[pytest.mark.slow] * (path.stem in SLOW_PAGES))
+        for page, path in PAGES.items()
+        if OWN_DATA.search(path.read_text())
+    ],
+)
+def test_the_examples_on_our_own_data_run_and_print_what_they_show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    for words, _ in commands(PAGES[page].read_text()):
-        if words[0] == "explain" or (len(words) > 1 and (tmp_path / words[1]).exists()):
-            run(words)
+    follow(PAGES[page].read_text())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_command_on_our_own_data_stands_where_it_is_run(page):
+    unfenced = BLOCK.sub("", PAGES[page].read_text())
+    assert not [words for words, _ in commands(unfenced) if words[0] == "explain" or OWN_DATA.search(" ".join(words))]
 
 
 @needs_data
@@ -55,11 +86,7 @@ def test_the_tutorial_prints_what_it_shows(tmp_path, monkeypatch):
     (tmp_path / "ienhancer").mkdir()
     for source, copy in re.findall(r'^cp "\$from/(\S+)" +(\S+)$', text, re.MULTILINE):
         shutil.copy(DATA / "ienhancer" / source, copy)
-    for words, end in commands(text):
-        if text[:end].rpartition("\n")[2].startswith("$"):
-            printed, shown = " ".join(run(words).split()), re.split(r"\n\$ |\n```", text[end:])[0]
-            for line in shown.splitlines():
-                assert " ".join(line.removesuffix("...").split()) in printed
+    follow(text)
 
 
 @pytest.mark.parametrize("page", PAGES)
