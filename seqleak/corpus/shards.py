@@ -8,16 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import polars as pl
+
 from seqleak.core.errors import InputError
-from seqleak.corpus.records import (
-    Piece,
-    fasta_pieces,
-    json_pieces,
-    overlapping,
-    require_dna,
-    sequence_columns,
-    table_pieces,
-)
+from seqleak.corpus.records import Piece, fasta_pieces, overlapping, require_dna
+from seqleak.corpus.rows import json_pieces, sequence_columns, table_pieces
 from seqleak.inputs.files import InputPath, open_bytes, reading
 from seqleak.inputs.formats import open_table
 from seqleak.inputs.names import columns_named
@@ -26,6 +21,7 @@ from seqleak.inputs.table import Table
 
 PIECE_BASES = 1 << 22
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_TEXT_TYPES = (pl.String, pl.Binary, pl.Categorical, pl.Enum, pl.List(pl.String), pl.Null)
 _STREAMED = {b">": fasta_pieces, b"{": json_pieces}  # by their first sign; a task's readers limit a record's length
 # Genomes are often offered in these forms too.
 _UNREAD = {
@@ -71,9 +67,11 @@ def open_file(corpus: str, path: Path) -> CorpusFile:
         sample, parts = table.sample(), table.parts()
         if table.format == "bed" or (interval_columns(table) and not any(map(holds_dna, sample))):
             return CorpusFile(corpus, path, regions=table)
-        columns = sequence_columns(sample, path) if len(sample) else list(table.columns[:1])
+        columns = sequence_columns(sample.get_columns(), path) if len(sample) else list(table.columns[:1])
+        texts = [name for name, kind in sample.schema.items() if kind in _TEXT_TYPES]
         size = path.stat().st_size // len(parts)
-        shards = (Shard(place, number, size, partial(table_pieces, part, columns)) for number, part in enumerate(parts))
+        readers = (partial(table_pieces, part, columns, texts) for part in parts)
+        shards = (Shard(place, number, size, reader) for number, reader in enumerate(readers))
         return CorpusFile(corpus, path, tuple(shards))
 
 

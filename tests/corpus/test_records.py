@@ -6,6 +6,7 @@ import lzma
 import re
 import struct
 import zlib
+from itertools import pairwise
 
 import polars as pl
 import pyarrow as pa
@@ -16,6 +17,7 @@ from seqleak.core.errors import InputError
 from seqleak.core.settings import Settings
 from seqleak.corpus import shards
 from seqleak.corpus.files import corpus_files
+from seqleak.inputs.table import SAMPLE_ROWS
 
 OVERLAP = 11
 
@@ -81,8 +83,10 @@ def test_pieces_add_up_to_the_records(records, name, size, tmp_path, monkeypatch
 
 
 def test_json_ids_may_be_numbers_and_other_keys_anything(tmp_path):
-    lines = ['{"id": 7, "text": "ACGTACGTAC", "x": ' + value + "}\n" for value in ("[1]", '{"a": 1}', "NaN")]
-    for count in (2, 3):
+    lines = [
+        '{"id": 7, "text": "ACGTACGTAC", "x": ' + value + "}\n" for value in ("[1]", '{"a": 1}', "NaN", r'"\ud83d"')
+    ]
+    for count in (2, 4):
         (tmp_path / "a.jsonl").write_text("".join(lines[:count]))
         assert read(tmp_path / "a.jsonl") == dict.fromkeys(range(count), ("7", "ACGTACGTAC"))
 
@@ -105,11 +109,36 @@ def test_words_are_joined_between_special_tokens_and_at_any_width(start, width, 
     assert read(tmp_path / "a.jsonl") == {0: ("a", bases)}
 
 
-def test_a_key_that_is_null_in_the_first_line_is_searched_too(rng, tmp_path):
+def named_texts(path):
+    pieces = (piece for shard in shards.open_file("c", path).shards for piece in shard.pieces(OVERLAP))
+    spans = ((piece, *span) for piece in pieces for span in zip(piece.names, pairwise(piece.bounds), strict=True))
+    return {name: piece.text[start:end].decode() for piece, name, (start, end) in spans if start < end}
+
+
+@pytest.mark.parametrize("early", [{}, {"down": None}])
+@pytest.mark.parametrize("size", [1000, 1 << 20])
+@pytest.mark.parametrize(
+    ("key", "late"),
+    [
+        ("down", lambda text: {"up": None, "down": text}),
+        ("down", lambda text: {"down": [text[:15], text[15:]]}),
+        ("read.bases", lambda text: {"read": {"bases": text}}),
+        ("turns.1.text", lambda text: {"turns": [{"text": "What is this?"}, {"text": text}]}),
+    ],
+)
+def test_a_key_that_the_first_lines_lack_is_searched_too(early, size, key, late, rng, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "PIECE_BASES", size)
     up, down = random_dna(rng, 30), random_dna(rng, 30)
-    (tmp_path / "a.jsonl").write_text("".join(json.dumps({"up": up, "down": text}) + "\n" for text in (None, down)))
-    (shard,) = shards.open_file("c", tmp_path / "a.jsonl").shards
-    assert [piece.text.decode() for piece in shard.pieces(OVERLAP)] == [up + up, down]
+    rows = [{"up": up} | early] * 120 + [late(down)] + [{"up": up}] * 30
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    found = named_texts(tmp_path / "a.jsonl")
+    assert found.pop(f"120:{key}") == down and list(found.values()) == [up] * 150
+
+
+def test_a_column_that_is_empty_in_the_sampled_rows_is_searched_too(rng, tmp_path):
+    up, down, rows = random_dna(rng, 30), random_dna(rng, 30), 2 * SAMPLE_ROWS
+    pl.DataFrame({"up": [up] * rows, "down": [None, down] + [None] * (rows - 2)}).write_parquet(tmp_path / "a.parquet")
+    assert named_texts(tmp_path / "a.parquet") == {str(row): up for row in range(rows)} | {"1:down": down}
 
 
 @pytest.mark.parametrize(
@@ -130,7 +159,8 @@ def test_a_key_that_is_null_in_the_first_line_is_searched_too(rng, tmp_path):
         ("pointer.parquet", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("protein.fa", b">a\nMKVLEEHHPQRSWYIDFLM\n", "does not hold DNA"),
         ("tokens.jsonl", b'{"input_ids": [1, 2, 3]}\n', "no column of DNA"),
-        ("mixed.jsonl", b'{"text": "ACGTACGTAC"}\n{"seq": "ACGTACGTAC"}\n', "line 2: expected a sequence"),
+        ("mixed.jsonl", b'{"text": "ACGTACGTAC"}\n{"text": [1, 2, 3]}\n', "line 2: expected a sequence"),
+        ("keys.jsonl", b"".join(b'{"r%d": "ACGTACGTAC"}\n' % n for n in range(101)), "more than 100 keys"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )
