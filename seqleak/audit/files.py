@@ -3,11 +3,13 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from seqleak.audit.run import Audit
 from seqleak.checks import reads_corpora
+from seqleak.core.errors import InputError
 from seqleak.core.files import staged, to_json
 from seqleak.core.settings import Settings
 from seqleak.corpus.files import corpus_files
@@ -15,6 +17,7 @@ from seqleak.inputs import Task
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.report.render.card import html_card
 from seqleak.report.render.markdown import markdown_report
+from seqleak.report.stored import read_report
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,11 @@ class AuditFiles:
 
     def under(self, settings: Settings) -> "AuditFiles":
         """With the files that only some settings make."""
-        bed = self.json.with_name(f"{self.json.name.removesuffix('.json')}.corpus.bed")
-        return replace(self, corpus_bed=bed) if reads_corpora(settings) else self
+        return replace(self, corpus_bed=self._usual_bed) if reads_corpora(settings) else self
+
+    @property
+    def _usual_bed(self) -> Path:
+        return self.json.with_name(f"{self.json.name.removesuffix('.json')}.corpus.bed")
 
     @property
     def paths(self) -> list[Path]:
@@ -51,6 +57,7 @@ class AuditFiles:
         if any(entry["path"] and not os.path.isabs(entry["path"]) for entry in report["task"]["inputs"]):
             report["task"]["base"] = os.path.relpath(Path.cwd(), self.json.parent.resolve())
         targets = [*(path for path, _ in tables.values()), self.markdown, self.html, self.json]
+        is_bed_outdated = "corpus_bed" not in tables and self._has_earlier_bed()
         with staged(*targets) as (*drafts, markdown, html, json):
             for path, (_, table) in zip(drafts, tables.values(), strict=True):
                 with open(path, "wb") as file:
@@ -58,6 +65,14 @@ class AuditFiles:
                     shutil.copyfileobj(table, file)
             for path, render in ((markdown, markdown_report), (html, html_card), (json, to_json)):
                 path.write_text(render(report), encoding="utf-8", errors="backslashreplace")
+            if is_bed_outdated:
+                self._usual_bed.unlink()
+
+    def _has_earlier_bed(self) -> bool:
+        """Whether the report that is replaced wrote one. Any other file of that name is the user's."""
+        with suppress(InputError):
+            return self._usual_bed.is_file() and "corpus_bed" in (read_report(self.json).get("outputs") or {})
+        return False
 
 
 def files_read(task: Task, settings: Settings, references: Iterable[Task] = ()) -> list[Path]:

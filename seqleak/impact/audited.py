@@ -47,6 +47,7 @@ class AuditedTest:
     classes: tuple[str, ...]
     has_ids: bool
     skipped_checks: tuple[str, ...]  # kinds of leak that the audit did not look for
+    is_compared: bool  # with the training items; if not, no item is leaked or clean
 
     @classmethod
     def of(cls, report: Report, items: pl.LazyFrame) -> Self:
@@ -63,14 +64,16 @@ class AuditedTest:
         entries = report["checks"]
         leak_checks = [name for kind in KINDS for name, entry in entries.items() if entry["leak"] == kind.name]
         skipped = [name for name in leak_checks if entries[name]["status"] == SKIP]
-        if len(skipped) == len(leak_checks) and not frame["leak"].any() and not frame["seen"].count():
+        is_compared = len(skipped) < len(leak_checks) or bool(frame["leak"].any())
+        if not is_compared and not frame["seen"].count():
             raise InputError(
                 "The audit did not compare test with training items, so no item is known to be leaked or clean. "
                 "Audit the task with its training split and the overlap checks."
             )
         classes = tuple(map(str, task.get("classes") or ()))
         unmade = tuple(name for name in skipped if not (entries[name].get("evidence") or {}).get(NEEDLESS))
-        return cls(frame, task["task_type"], classes, bool(task.get("has_ids")), unmade)
+        frame = frame if is_compared else frame.with_columns(leak=pl.lit(None, pl.Boolean))
+        return cls(frame, task["task_type"], classes, bool(task.get("has_ids")), unmade, is_compared)
 
     def __len__(self) -> int:
         return len(self.frame)

@@ -216,9 +216,11 @@ def _ranks(values: Mapping[str, float | None]) -> dict[str, int | None]:
 
 def _notes(test: AuditedTest) -> list[str]:
     notes = []
-    if test.skipped_checks:
+    if not test.is_compared:
+        notes.append("To score leaked and clean items too, audit with the training split and the overlap checks.")
+    elif test.skipped_checks:
         notes.append(f"The audit skipped {', '.join(test.skipped_checks)}, so some leaks may count as clean.")
-    if unsearched := test.frame["leak"].null_count():
+    if test.is_compared and (unsearched := test.frame["leak"].null_count()):
         notes.append(
             f"{unsearched:,} of the {len(test):,} test items were not searched for homologs, and count as neither "
             "leaked nor clean. Audit with a higher --homology-max-test, or with the built-in search."

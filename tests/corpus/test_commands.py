@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ from seqleak.core.errors import InputError, SeqleakWarning
 from seqleak.core.settings import Settings
 from seqleak.corpus import scan
 from seqleak.corpus.shards import Shard
-from seqleak.report.render.impact import headline, verdicts
-from seqleak.report.render.methods import report_methods
+from seqleak.report.render.impact import headline, score_rows, verdicts
+from seqleak.report.render.latex import latex_impact
+from seqleak.report.render.methods import impact_methods, report_methods
 from seqleak.suite.run import Suite
 
 TRAIN, DEV, TEST = 60, 20, 100
@@ -107,6 +109,31 @@ def test_examples_and_methods_say_what_the_corpus_holds(rows, rng):
         assert list(map(int, span.split("-"))) == pytest.approx([copy_end - 119, copy_end], abs=3)
     methods = report_methods(report)
     assert "90% of it lay in one place at 97% identity" in methods and "20 of 100 test items (20.0%) are in" in methods
+
+
+def test_the_bed_file_goes_with_the_report_that_wrote_it(rows, rng):
+    write_corpus("a.fa", rng, rows[-20:])
+    audited(rows, corpus="a.fa")
+    files, bed = AuditFiles.beside(Path("out/report.json")), Path("out/report.corpus.bed")
+    without = audit(task_of(rows), Settings.of(checks="overlap.exact", n_boot=0))
+    files.write(without)
+    assert not bed.exists()
+    bed.write_text("the user's own")
+    files.write(without)
+    assert bed.exists()
+
+
+def test_impact_calls_no_item_clean_that_was_not_compared(rows, rng):
+    write_corpus("a.fa", rng, rows[-20:])
+    result = seqleak.run_audit(task_of(rows), checks="corpus", corpus="a.fa", n_boot=0)
+    labels = np.array([row["label"] for row in rows[-TEST:]])
+    impact = seqleak.run_impact(result, {"one": labels, "other": 1 - labels}, n_boot=20)
+    model = impact["models"]["one"]
+    assert [model[part]["n"] for part in ("all", "leaked", "clean")] == [TEST, 0, 0]
+    assert model["inflation"]["value"] is None and impact["ranking_changes"] is None
+    assert "were not compared with training items, and 20 were seen" in headline(impact)
+    shown = [headline(impact), *verdicts(impact), str(score_rows(impact)), impact_methods(impact), latex_impact(impact)]
+    assert not re.search("leaked|clean", " ".join(shown), re.IGNORECASE)
 
 
 def test_why_it_fails(rows, rng):

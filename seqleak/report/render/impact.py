@@ -26,9 +26,16 @@ def print_impact(impact: Json, out: Path | None) -> None:
     click.echo("\n\n".join(blocks).rstrip())
 
 
+def knows_leaks(model: Json) -> bool:
+    """An audit that looked only at a corpus leaves every item neither leaked nor clean."""
+    return bool(model["leaked"]["n"] or model["clean"]["n"] or not model.get("by_corpus"))
+
+
 def headline(impact: Json) -> str:
     first = next(iter(impact["models"].values()))
     leaked = f"{first['leaked']['n']:,} of {first['all']['n']:,} test items are leaked"
+    if not knows_leaks(first):
+        leaked = f"the {first['all']['n']:,} test items were not compared with training items"
     seen = f", and {corpus['seen']['n']:,} were seen in a corpus" if (corpus := first.get("by_corpus")) else ""
     return f"{shorten(impact['task'], 120)}: {leaked}{seen}."
 
@@ -55,13 +62,15 @@ def score_rows(impact: Json) -> list[list[str]]:
     for name, estimate in parts[0].items():
         size = f"{estimate['n']:,}" if "inflation" not in name else ""
         rows.append([name, size, *(estimate_text(part.get(name)) for part in parts)])
-    if len(models) > 1:
-        for part, ranks in impact["ranks"].items():
+    for part, ranks in impact["ranks"].items():
+        if len(models) > 1 and part in parts[0]:
             rows.append([f"rank on {part}", "", *(str(rank or score(None)) for rank in ranks.values())])
     return rows
 
 
 def _parts(model: Json) -> dict[str, Json]:
+    if not knows_leaks(model):
+        return {"all": model["all"], **_corpus_parts(model["by_corpus"])}
     return {
         **{name: model[key] for name, key in _INFLATIONS.items() if model.get(key)},
         **{name: model[name] for name in ("all", "leaked", "clean")},
@@ -84,7 +93,7 @@ def estimate_text(estimate: Json | None) -> str:
 
 def verdicts(impact: Json) -> list[str]:
     """A sentence for each model, and one on their ranking."""
-    sentences = [_verdict(shorten(name), model) for name, model in impact["models"].items()]
+    sentences = [_verdict(shorten(name), model) for name, model in impact["models"].items() if knows_leaks(model)]
     if len(sentences) > 1 and impact["ranking_changes"] is not None:
         sentences.append(f"The ranking {'changes' if impact['ranking_changes'] else 'is the same'} on the clean items.")
     with_corpus = {name: corpus for name, model in impact["models"].items() if (corpus := model.get("by_corpus"))}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from seqleak.report.render import digest
 from seqleak.report.render.baselines import baselines, metric_name
 from seqleak.report.render.causes import causes
-from seqleak.report.render.impact import Json, corpus_rows, headline, main_rows
+from seqleak.report.render.impact import Json, corpus_rows, headline, knows_leaks, main_rows
 from seqleak.report.render.text import score, shorten, terminal_text
 from seqleak.report.schema import Report
 
@@ -44,9 +44,9 @@ def latex_text(value: object) -> str:
 def latex_impact(impact: Json) -> str:
     """A table of the leaked and the clean items, and after an audit with a corpus one of the seen and the unseen."""
     scale = f"Scores are {metric_name(impact['metric'])}, with 95% intervals."
-    leaks = {name: main_rows(model) for name, model in impact["models"].items()}
+    leaks = {name: main_rows(model) for name, model in impact["models"].items() if knows_leaks(model)}
     notes = [f"{baseline.name}: {baseline.summary}." for baseline in baselines(impact)]
-    tables = [_models_table(leaks, f"{headline(impact)} {scale}", "clean", notes)]
+    tables = [_models_table(leaks, f"{headline(impact)} {scale}", "clean", notes)] if leaks else []
     if seen := corpus_rows(impact):
         opening = f"{shorten(impact['task'], 120)}: test items that were seen in a pretraining corpus. {scale}"
         tables.append(_models_table(seen, opening, "unseen", []))

@@ -5,7 +5,7 @@ from seqleak.core.settings import SPLITS
 from seqleak.report.render import digest
 from seqleak.report.render.baselines import best_rule, metric_name, overlap_worth
 from seqleak.report.render.causes import causes, grades, not_examined
-from seqleak.report.render.impact import Json, corpus_rows, estimate_text, main_rows
+from seqleak.report.render.impact import Json, corpus_rows, estimate_text, knows_leaks, main_rows
 from seqleak.report.render.results import Result, results
 from seqleak.report.render.text import counted, enumerated, percent, sentence, shorten, terminal_text
 from seqleak.report.schema import Report
@@ -63,21 +63,26 @@ def impact_methods(impact: Json) -> str:
     models, metric = impact["models"], metric_name(impact["metric"])
     first, tool = next(iter(models.values())), "{name} {version}".format_map(impact["tool"])
     rules = f", rule set {impact['rules']}" if impact.get("rules") else ""
+    leaks = {name: main_rows(model) for name, model in models.items() if knows_leaks(model)}
+    counts = (
+        f"Of {first['all']['n']:,} test items, {first['leaked']['n']:,} were leaked, that is, linked to an item of the "
+        f"training or validation data, and {first['clean']['n']:,} were clean."
+    )
     sentences = [
         f"We measured the effect of leakage on {shorten(impact['task'], 120)} with {tool}{rules}.",
-        f"Of {first['all']['n']:,} test items, {first['leaked']['n']:,} were leaked, that is, linked to an item of the "
-        f"training or validation data, and {first['clean']['n']:,} were clean.",
-        f"No model was retrained. The inflation is a model's {metric} on all test items minus that on the clean ones.",
+        counts if leaks else "The test items were not compared with the training data.",
+        f"No model was retrained. The inflation is a model's {metric} on all test items minus that on the "
+        f"{'clean' if leaks else 'unseen'} ones.",
         "The adjusted inflation subtracts the inflation of a regression on sequence composition that cannot memorise."
         * ("adjusted inflation" in main_rows(first)),
         f"Brackets give 95% intervals from {impact['settings']['n_boot']:,} bootstrap draws."
         * bool(first["all"]["ci"]),
     ]
-    sentences += [_scores(name, main_rows(model)) for name, model in models.items()]
+    sentences += [_scores(name, rows) for name, rows in leaks.items()]
     if corpus := first.get("by_corpus"):
         sentences.append(
-            f"In the same way we compared the {corpus['seen']['n']:,} test items that were seen in a pretraining "
-            f"corpus with the {corpus['unseen']['n']:,} that were not."
+            f"{'In the same way we' if leaks else 'We'} compared the {corpus['seen']['n']:,} test items that were "
+            f"seen in a pretraining corpus with the {corpus['unseen']['n']:,} that were not."
         )
         sentences += [_scores(name, rows) for name, rows in corpus_rows(impact).items()]
     return _paragraph(sentences)
