@@ -8,6 +8,7 @@ select
     diagonal,
     null::int as anchor,
     shared as votes,
+    null::int as first_seed,
     shared as spread,
     0 as choice
 from matches

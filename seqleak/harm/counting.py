@@ -15,7 +15,7 @@ from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
 from seqleak.harm.evidence import rounds_of_evidence, sampled_links, sampled_owners
 from seqleak.harm.judgement import Judgement, judge
-from seqleak.harm.strata import Stratifier, all_strata
+from seqleak.harm.strata import REPEAT, Stratifier, all_strata, strata_of
 from seqleak.links.crossings import Crossing
 from seqleak.links.spanning import Sieve
 from seqleak.links.table import CRITERIA, best_links, link_candidates, links
@@ -40,8 +40,12 @@ class Ruling:
 
     def sieves(self, kinds: Collection[Kind]) -> dict[Kind, Sieve]:
         """For the kinds of which only some links count."""
-        partly = (kind for kind in self.counting_kinds(kinds) if self.of(kind).harmless)
-        return {kind: partial(_counts, Stratifier.of(self.judged, kind), self.of(kind).harmless) for kind in partly}
+        return {kind: self._sieve(kind) for kind in self.counting_kinds(kinds) if self.of(kind).harmless}
+
+    def _sieve(self, kind: Kind) -> Sieve:
+        stratifier, harmless = Stratifier.of(self.judged, kind), self.of(kind).harmless
+        words = stratifier.words if set(strata_of(kind, REPEAT)) <= set(harmless) else None
+        return Sieve(partial(_counts, stratifier, harmless), words.surely_repeats if words else None)
 
     def default_grouping(self) -> str:
         """What --group-by auto means: loci stay together, unless neighbours are harmless."""

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from seqleak.core.kinds import Kind
+from seqleak.core.kinds import Criteria, Kind
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table, table_by
@@ -15,6 +15,7 @@ from seqleak.links.table import CRITERIA, link_candidates
 
 MOST_OWNERS = 20_000  # of a crossing, whose links are looked at
 MOST_SEARCHED = 3000  # training items that are searched against the others at a time
+LEAST_COVER = Criteria.collinear / 2  # of their k-mer matches; the votes of a large family fall short of its cover
 _COLUMNS = pl.Schema(
     {"item": pl.Int32(), "partner": pl.Int32(), "stratum": pl.Int8(), "score": pl.Float64(), "labelled": pl.Boolean()}
 )
@@ -25,9 +26,11 @@ def rounds_of_evidence(workspace: Workspace) -> list[list[Crossing]]:
     """The later rounds cost a search of their own, so they are only for what the earlier ones leave open."""
     task_items, training = items(workspace), training_items(workspace)
     share = min(MOST_SEARCHED / max(task_items.count(training), 1), 0.5)
-    halves = [drawn(first * share, (first + 1) * share) for first in range(2)]
+    # Of a small task, the second half would find the pairs of the first again. So the two then overlap.
+    searched = [drawn(start, start + share) for start in (0, min(share, 0.25))]
     within_train = [
-        [Crossing(task_items.where(training & half), task_items.where(training & ~half))] for half in halves
+        [Crossing(task_items.where(training & some), task_items.where(training & ~some), min_cover=LEAST_COVER)]
+        for some in searched
     ]
     held_out = held_out_crossings(workspace)
     return [held_out, *within_train] if held_out else within_train
@@ -43,6 +46,16 @@ def sampled_owners(workspace: Workspace, across: Crossing) -> pl.DataFrame:
         chosen = owners
     rows = chosen.rows(workspace.engine, task_items.table.select("item", "rank", "known"))
     return rows.read(slice(0, min(len(rows), 2 * MOST_OWNERS))).sort("rank")  # copies are drawn together
+
+
+def comparisons(workspace: Workspace, rounds: list[list[Crossing]]) -> int:
+    """The pairs of items that these rounds compare. Links with few relatives come in proportion to them."""
+    return sum(_comparisons(workspace, across) for crossings in rounds for across in crossings)
+
+
+@table
+def _comparisons(workspace: Workspace, across: Crossing) -> int:
+    return len(sampled_owners(workspace, across)) * across.others.count(workspace.engine)
 
 
 @table

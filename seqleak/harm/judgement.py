@@ -12,6 +12,7 @@ from seqleak.core.kinds import COORDS, KINDS, TWIN, WINDOW, Kind
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
 from seqleak.harm.evidence import (
+    comparisons,
     each_pair_once,
     ends,
     labelled_pairs,
@@ -88,7 +89,7 @@ def _judge(workspace: Workspace, kind: Kind, stronger: tuple[Kind, ...]) -> Judg
     judgement, rounds = Judgement(kind, dict.fromkeys(judged, UNKNOWN)), rounds_of_evidence(workspace)
     found: list[pl.DataFrame] = []
     suspect: set[int] = set()
-    for crossings in rounds:
+    for made, crossings in enumerate(rounds, 1):
         found += [_own_links(workspace, across, kind, stronger, judged) for across in crossings]
         linked = _Linked(found, [len(sampled_owners(workspace, across)) for across in rounds[0]])
         if not linked.share(judged) or not (model := smooth_model(workspace)):
@@ -105,6 +106,9 @@ def _judge(workspace: Workspace, kind: Kind, stronger: tuple[Kind, ...]) -> Judg
         judgement = Judgement(kind, strata, trial.by_stratum(), at_most if harmless else 0.0)
         doubtful = {*judgement.with_judgement(UNKNOWN), *trial.beyond(WORTH_A_LOOK, harmful) - harmful}
         if linked.share(doubtful) < NEGLIGIBLE:
+            break
+        growth = comparisons(workspace, rounds) / max(comparisons(workspace, rounds[:made]), 1)
+        if doubtful <= set(strata_of(kind, FEW)) and trial.stays_open(doubtful, growth * linked.count(doubtful)):
             break
     return judgement
 
@@ -139,6 +143,9 @@ def _own_links(
 class _Linked:
     links: list[pl.DataFrame]  # per crossing
     owners: list[int]  # of the first few, which say how common the links are
+
+    def count(self, strata: Collection[int]) -> int:
+        return pl.concat(self.links)["stratum"].is_in(list(strata)).arg_true().len()
 
     def share(self, strata: Collection[int]) -> float:
         chosen = pl.col("stratum").is_in(list(strata))
@@ -189,6 +196,11 @@ class _Trial:
         few_cleared = few.pairs >= FEWEST_PAIRS and few.at_most < REAL_RELATIVES
         many_cleared = many.pairs >= FEWEST_REPEAT_PAIRS and (many.at_most < REAL_RELATIVES or abs(many.z) < LEANING)
         return sides[0] * few_cleared + sides[1] * many_cleared
+
+    def stays_open(self, strata: Collection[int], expected_pairs: float) -> bool:
+        """Whether links with few relatives show no sign of harm, and all rounds would give too few to clear them."""
+        seen = self.correlation(strata)
+        return bool(seen.pairs) and abs(seen.z) < LEANING and expected_pairs < FEWEST_PAIRS
 
     def _sides(self, without: set[int]) -> list[list[int]]:
         """The bands of links with few relatives, and of those with many."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from seqleak.dna.kmers import Seed
-from seqleak.dna.sequences import batch_bounds
+from seqleak.dna.kmers import Seed, clean_starts
+from seqleak.dna.sequences import batch_bounds, offsets_of, ranks_within, segment_sums
 from seqleak.engine.store import Spans
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.sequences import LENGTH, distinct_sequences
@@ -20,6 +20,7 @@ SAMPLE_BASES, BATCH_BASES = 3_000_000, 1 << 19
 LONGEST = 20_000  # bases of one sequence or stretch that are looked at
 FREQUENT = 4  # sequences that have a word
 SPARSENESS = 16  # words that could occur, to each that does
+AMPLE_WORDS = 40  # of a stretch, down to which they are thinned out
 REPEAT_SHARE = 0.15  # of a stretch's words that are frequent
 
 
@@ -29,16 +30,24 @@ class FrequentWords:
     bits: np.ndarray  # one for each word, packed
 
     def shares(self, stretches: Spans) -> np.ndarray:
-        """Per stretch: the share of its words that are frequent."""
+        """Per stretch: the share of its words that are frequent. Neighbouring words say much the same, so few do."""
         stretches = _shortened(stretches)
         shares = np.zeros(len(stretches))
         for batch in batch_bounds(stretches.lengths + 1, BATCH_BASES):
             sequences = stretches[batch].read()
-            positions, codes, _ = self.word.find(sequences)
-            codes, bounds = codes.view(np.int64), np.searchsorted(positions, sequences.offsets)
-            frequent = np.flatnonzero((self.bits.take(codes >> 3) >> (codes & 7).astype(np.uint8)) & 1)
-            shares[batch] = ratio_or_zero(np.diff(np.searchsorted(frequent, bounds)), np.diff(bounds))
+            words = np.maximum(sequences.lengths - self.word.span + 1, 0)
+            steps = np.clip(words // AMPLE_WORDS, 1, self.word.span // 2)
+            counts = -(-words // steps)
+            positions = np.repeat(sequences.starts, counts) + ranks_within(counts) * np.repeat(steps, counts)
+            clean = clean_starts(sequences, self.word.span).take(positions)
+            codes = self.word.at(sequences.raw, positions).codes.view(np.int64)
+            frequent = ((self.bits.take(codes >> 3) >> (codes & 7).astype(np.uint8)) & 1).view(bool) & clean
+            shares[batch] = ratio_or_zero(*(segment_sums(flags, offsets_of(counts)) for flags in (frequent, clean)))
         return shares
+
+    def surely_repeats(self, stretches: Spans) -> np.ndarray:
+        """Whether each would count as a repeat even if its partner had no frequent word."""
+        return self.shares(stretches) >= 2 * REPEAT_SHARE
 
 
 @table

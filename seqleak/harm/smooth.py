@@ -183,7 +183,9 @@ def _families(workspace: Workspace, numbers: np.ndarray) -> np.ndarray:
 def _likely_relatives(workspace: Workspace, search: Search) -> pl.DataFrame | None:
     """(query, target) by seeds alone. To align them would cost more than the whole model."""
     if workspace.settings.aligner != "builtin":
-        return pl.concat(kmer_candidates(workspace, search, FAMILY_PARTNERS, FAMILY_COVER / 2).frames())
+        return pl.concat(
+            kmer_candidates(workspace, replace(search, min_cover=FAMILY_COVER / 2), FAMILY_PARTNERS).frames()
+        )
     if not (
         candidates := homolog_candidates(workspace, replace(search, upward_only=True), FAMILY_PARTNERS, either_way=True)
     ):

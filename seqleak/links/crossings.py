@@ -31,6 +31,7 @@ class Crossing:
     scored_on_partner: bool = False
     partners: int = 1  # kept per item and kind; for more than one, the search goes on past the first relative
     aligned: Selection | None = None  # the owners that an outside aligner is given, if not all
+    min_cover: float = 0  # of a Search; above 0, the matches serve links alone, and not an item's similarity
 
 
 @table
@@ -77,7 +78,7 @@ def carried_by(workspace: Workspace, chosen: Selection) -> Selection:
 def _search(workspace: Workspace, across: Crossing, owners: Selection) -> Search:
     sides = [carried_by(workspace, owners), carried_by(workspace, across.others)]
     queries, targets = sides[::-1] if across.scored_on_partner else sides
-    return Search(queries, targets, per_target=across.scored_on_partner, exhaustive=across.partners > 1)
+    return Search(queries, targets, across.scored_on_partner, across.partners > 1, min_cover=across.min_cover)
 
 
 @table

@@ -1,6 +1,7 @@
 """Links among all items, whatever their split: enough of them to connect each group."""
 
 from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,9 +17,16 @@ from seqleak.links.intervals import loci, overlapping
 from seqleak.links.table import can_link, is_linked, level
 from seqleak.links.ties import LOCUS, Tie
 from seqleak.links.twins import linking_kinds, twin_items
-from seqleak.search.spanning import Keep, spanning_homologs, spanning_matches, spanning_translated
+from seqleak.search.spanning import Hopeless, Keep, spanning_homologs, spanning_matches, spanning_translated
 
-Sieve = Callable[[pl.DataFrame], np.ndarray]  # per linked pair of a kind: whether it counts
+
+class Sieve(NamedTuple):
+    """For a kind of which only some links count."""
+
+    counts: Callable[[pl.DataFrame], np.ndarray]  # per linked pair
+    hopeless: Hopeless | None  # where that can be told before a pair is aligned
+
+
 Sieves = Mapping[Kind, Sieve]
 
 
@@ -88,7 +96,9 @@ def _by_sequence(
     else:
         groups = known or single_groups(engine, distinct.table)
     if aligned := {kind: is_linked(workspace, kind) for kind in kinds if kind.method == "alignments"}:
-        alignments = spanning_homologs(workspace, groups, aligned, _keeping(aligned, sieves))
+        forecasts = [sieves[kind].hopeless if kind in sieves else None for kind in aligned]
+        hopeless = forecasts[0] if all(forecasts) else None
+        alignments = spanning_homologs(workspace, groups, aligned, _keeping(aligned, sieves), hopeless)
         pairs += [(kind, engine.select(alignments, "query", "target", where=own)) for kind, own in aligned.items()]
     for kind in (kind for kind in kinds if kind.method == "proteins"):
         pairs.append((kind, spanning_translated(workspace, groups, _keeping({kind: pl.lit(True)}, sieves))))
@@ -107,7 +117,7 @@ def _keeping(linked: Mapping[Kind, pl.Expr], sieves: Sieves) -> Keep:
         kept = np.zeros(len(pairs), bool)
         for kind, is_of_kind in linked.items():
             undecided = np.flatnonzero(pairs.with_columns(own=is_of_kind)["own"].to_numpy() & ~kept)
-            kept[undecided] = sieves[kind](pairs[undecided]) if kind in sieves else True
+            kept[undecided] = sieves[kind].counts(pairs[undecided]) if kind in sieves else True
         return pairs.filter(kept)
 
     return keep if linked.keys() & sieves.keys() else pl.DataFrame

@@ -35,6 +35,7 @@ class Search:
     exhaustive: bool = False  # whether an owner with a copy or a first relative is still searched for more
     upward_only: bool = False  # whether only pairs whose query is the lower sequence are wanted
     most_partners: int | None = None  # per key, where fewer than --max-df are enough
+    min_cover: float = 0  # share of the smaller sequence's k-mers, under which a match is of no interest
     groups: Table | None = None  # a `group` per sequence; pairs within one are of no interest
 
     def among(self, queries: Selection, targets: Selection | None = None) -> "Search":
@@ -56,7 +57,7 @@ def searched_once(workspace: Workspace, what: tuple[Any, ...], search: Search, r
     """The result of a search, kept by its content: a re-audit gets it from the run that made the split."""
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     content = distinct.digest, search.queries.digest(engine), search.targets.digest(engine)
-    return engine.cache.once((*what, *content, search.per_target, search.exhaustive), run)
+    return engine.cache.once((*what, *content, search.per_target, search.exhaustive, search.min_cover), run)
 
 
 def find_candidates(

@@ -89,6 +89,20 @@ class Aligner:
         aligned = [self._aligned(some) for some in pairs.iter_slices(BATCH_PAIRS)]
         return pl.concat([ALIGNMENT_COLUMNS.to_frame(), *aligned])
 
+    def with_outlook(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Whether the seeds spread as those of a homolog may, and as those of a shorter alignment do. Both can hold."""
+        levels, spread = self.levels, pairs["spread"].to_numpy()
+        cores = [self.distinct.table.column("core_length", pairs[side]) for side in ("query", "target")]
+        needed = levels.cover * np.min(cores[: 1 + levels.either_covered], axis=0)
+        return pairs.with_columns(broad=spread + 50 >= needed / 2, narrow=spread + self.seed.span < needed)
+
+    def seeded(self, candidates: pl.DataFrame) -> Spans:
+        """Of each query: the stretch from the first seed of its band to the last, with their flanks."""
+        queries, first = self.distinct.spans(candidates["query"]), candidates["first_seed"].to_numpy()
+        start = np.maximum(first - FLANK, 0)
+        end = np.minimum(first + candidates["spread"].to_numpy() + self.seed.span + FLANK, queries.lengths)
+        return Flanks(queries, candidates["reverse"].to_numpy()).part(start, end - start).spans
+
     def _with_cores(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Alignments stay within the cores, so here positions count from the start of those."""
         described = self.distinct.table.select("address", "length", "core_start", "core_length")

@@ -144,7 +144,7 @@ class _Deepening:
     candidates: Table
 
     def align(self, rows: slice) -> pl.DataFrame:
-        waiting, hits = self._with_outlook(self.candidates.read(rows)), ALIGNMENT_COLUMNS.to_frame()
+        waiting, hits = self.aligning.with_outlook(self.candidates.read(rows)), ALIGNMENT_COLUMNS.to_frame()
         passed_over = []
         for deepest in ROUNDS:
             seeks_homolog = ~self._has(hits.filter(homolog=True), self.enough)
@@ -178,13 +178,6 @@ class _Deepening:
     def _has(self, hits: pl.DataFrame, least: int) -> pl.Expr:
         served = hits.group_by(self.owner).len().filter(pl.col("len") >= least)
         return pl.col(self.owner).is_in(served[self.owner].implode())
-
-    def _with_outlook(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """Whether the seeds spread as those of a homolog may, and as those of a shorter alignment do. Both can hold."""
-        levels, sequences = self.aligning.levels, self.aligning.distinct.table
-        cores = [sequences.column("core_length", pairs[side]) for side in ("query", "target")]
-        needed, spread = levels.cover * np.min(cores[: 1 + levels.either_covered], axis=0), pairs["spread"].to_numpy()
-        return pairs.with_columns(broad=spread + 50 >= needed / 2, narrow=spread + self.aligning.seed.span < needed)
 
 
 def outside_alignments(workspace: Workspace, search: Search) -> Table:

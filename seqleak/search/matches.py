@@ -62,15 +62,13 @@ def short_kmer_index(workspace: Workspace) -> Index:
     return seed_index(workspace, Seed.solid(plan.short_k), None, plan.short, once=True)
 
 
-def kmer_candidates(
-    workspace: Workspace, search: Search, keep: int, min_cover: float = 0, min_share_of_best: float = 0
-) -> Table:
+def kmer_candidates(workspace: Workspace, search: Search, keep: int, min_share_of_best: float = 0) -> Table:
     """Up to `keep` partners per owner, with their `choice` by shared k-mers and the diagonal of one of those."""
     distinct, plan = distinct_sequences(workspace), kmer_plan(workspace)
-    values = _vote_levels(plan, min_cover)
+    values = _vote_levels(plan, search.min_cover)
     if search.queries is search.targets and not search.per_target:
         shared = workspace.settings.since("v3.0") and not search.queries.conditions
-        votes = [_shared_votes(workspace, search, min_cover) if shared else _votes_both_ways(workspace, search, values)]
+        votes = [_shared_votes(workspace, search) if shared else _votes_both_ways(workspace, search, values)]
     else:
         votes = [find_candidates(workspace, kmer_index(workspace), search, "kmer_votes", values, "kmers")]
     if distinct.total(plan.short):
@@ -95,11 +93,11 @@ def _all_votes(workspace: Workspace, min_cover: float) -> Table | None:
     return _votes_both_ways(workspace, Search(everything, everything), _vote_levels(kmer_plan(workspace), min_cover))
 
 
-def _shared_votes(workspace: Workspace, search: Search, min_cover: float) -> Table | None:
+def _shared_votes(workspace: Workspace, search: Search) -> Table | None:
     """The votes among all sequences, from one join for groups and for families. It is made at the level of windows."""
-    if not (votes := _all_votes(workspace, min(min_cover, Criteria.collinear))):
+    if not (votes := _all_votes(workspace, min(search.min_cover, Criteria.collinear))):
         return None
-    levels, groups = _vote_levels(kmer_plan(workspace), min_cover), search.groups
+    levels, groups = _vote_levels(kmer_plan(workspace), search.min_cover), search.groups
     needed = levels["min_cover"] * pl.col("smaller_size")
     enough = pl.col("votes") >= pl.max_horizontal(needed - levels["deviations"] * needed.sqrt(), needed / 4)
 
@@ -319,7 +317,7 @@ def find_matches(workspace: Workspace, search: Search) -> Table:
     keep = 8 if matcher.plan.scale == 1 or search.exhaustive else 3
     near_best = 0 if search.exhaustive else 0.5
     search, rows = search.without(workspace, exact), matcher.distinct.pair_rows(PAIR_BASES)
-    candidates = kmer_candidates(workspace, search, keep, min_share_of_best=near_best)
+    candidates = kmer_candidates(workspace, search, keep, near_best)
     matches = [exact, workspace.engine.transform(matcher.measure, candidates, rows)]
     for supplement in supplements(workspace):
         if proposed := supplement.propose(search):

@@ -5,16 +5,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from seqleak.core.kinds import DISTANT, HOMOLOGY, Kind
 from seqleak.engine.components import merge_groups, single_groups
 from seqleak.engine.selection import Selection
+from seqleak.engine.store import Spans
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.items.sequences import distinct_sequences
 from seqleak.search.candidates import Search
-from seqleak.search.diagonals import ALIGNMENT_COLUMNS, BATCH_PAIRS
+from seqleak.search.diagonals import ALIGNMENT_COLUMNS, BATCH_PAIRS, Aligner
 from seqleak.search.edits import spanning_edits
 from seqleak.search.homologs import aligner, homolog_candidates, outside_alignments
 from seqleak.search.matches import PAIR_BASES, Matcher, copies, kmer_candidates, supplements
@@ -27,6 +29,7 @@ ROUNDS = 6
 UNSEEN_SAMPLES = 4  # shared k-mers that should have given this many samples give none once in 50
 GIANT = 1000  # sequences; the largest group, if it has more, leaves further searching to those outside it
 Keep = Callable[[pl.DataFrame], pl.DataFrame]  # those of some linked pairs that join groups; it may run on a worker
+Hopeless = Callable[[Spans], np.ndarray]  # per stretch: whether no alignment through it would be kept
 _UPWARD = pl.col("query") < pl.col("target")
 _PAIR = pl.min_horizontal("query", "target").cast(pl.Int64) * 2**32 + pl.max_horizontal("query", "target")  # either way
 
@@ -59,7 +62,7 @@ def spanning_matches(
         matches, groups = _connect(
             workspace,
             merge_groups(engine, start or single_groups(engine, distinct.table), _edges(given)),
-            lambda search: kmer_candidates(workspace, search, KEEP, min_cover),
+            lambda search: kmer_candidates(workspace, replace(search, min_cover=min_cover), KEEP),
             partial(_linked_matches, Matcher.of(workspace), linked),
             keep,
             symmetric=True,
@@ -94,13 +97,18 @@ def _is_among(pairs: pl.DataFrame) -> pl.Expr:
     return _PAIR.is_in(pairs.select(_PAIR).to_series().implode())
 
 
-def spanning_homologs(workspace: Workspace, groups: Table, kinds: Collection[Kind], keep: Keep = pl.DataFrame) -> Table:
+def spanning_homologs(
+    workspace: Workspace,
+    groups: Table,
+    kinds: Collection[Kind],
+    keep: Keep = pl.DataFrame,
+    hopeless: Hopeless | None = None,
+) -> Table:
     """The alignments of pairs that join the given groups by a link of those kinds."""
-    linked = pl.col("homolog").is_in([kind is HOMOLOGY for kind in kinds])
     engine = workspace.engine
     if workspace.settings.aligner != "builtin":
         found = outside_alignments(workspace, Search(Selection(len(groups)), Selection(len(groups))))
-        return engine.transform(lambda pairs: keep(pairs.filter(linked)), found)
+        return engine.transform(lambda pairs: keep(pairs.filter(_is_of(kinds))), found)
     with workspace.step("homolog families"):
         aligning = aligner(workspace).for_families(
             whatever_kind={HOMOLOGY, DISTANT} <= set(kinds) and keep is pl.DataFrame
@@ -109,12 +117,26 @@ def spanning_homologs(workspace: Workspace, groups: Table, kinds: Collection[Kin
             workspace,
             groups,
             lambda search: homolog_candidates(workspace, replace(search, most_partners=KEEP), KEEP, either_way=True),
-            lambda pairs: aligning.align(pairs).filter(linked),
+            partial(_linked_alignments, aligning, kinds, hopeless),
             keep,
             upward=True,
             rows=BATCH_PAIRS,
         )
     return Table.concat([engine.write(ALIGNMENT_COLUMNS.to_frame()), *hits])
+
+
+def _linked_alignments(
+    aligning: Aligner, kinds: Collection[Kind], hopeless: Hopeless | None, candidates: pl.DataFrame
+) -> pl.DataFrame:
+    if DISTANT not in kinds:
+        candidates = aligning.with_outlook(candidates).filter(pl.col("broad") | (pl.col("choice") == 1))
+    if hopeless:
+        candidates = candidates.filter(~hopeless(aligning.seeded(candidates)))
+    return aligning.align(candidates).filter(_is_of(kinds))
+
+
+def _is_of(kinds: Collection[Kind]) -> pl.Expr:
+    return pl.col("homolog").is_in([kind is HOMOLOGY for kind in kinds])
 
 
 def spanning_translated(workspace: Workspace, groups: Table, keep: Keep = pl.DataFrame) -> Table:

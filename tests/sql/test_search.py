@@ -71,7 +71,8 @@ def test_seed_candidates(query, rng):
     def described(seeds):
         diagonal, own = max(grouped(seeds, "diagonal").items(), key=lambda entry: (len(entry[1]), entry[0]))
         positions = [seed.query_position for seed in seeds]
-        return diagonal, min(seed.query_position for seed in own), len(seeds), max(positions) - min(positions)
+        anchor = min(seed.query_position for seed in own)
+        return diagonal, anchor, len(seeds), min(positions), max(positions) - min(positions)
 
     for per_target, _ in SIDES:
         expected = [
@@ -80,7 +81,7 @@ def test_seed_candidates(query, rng):
             for choice, key in enumerate([key for key in best if key[per_target] == owner][:5], 1)
         ]
         found = query({"keep": 5, "min_bases": 40, "min_share": 0.25, "per_target": per_target}, hits=hits)
-        assert_rows(found, "query target reverse diagonal anchor votes spread choice", expected)
+        assert_rows(found, "query target reverse diagonal anchor votes first_seed spread choice", expected)
 
 
 def test_twin_votes(query, rng):
@@ -154,10 +155,12 @@ def test_closest_matches(query, rng):
         close = grouped([match for match in matches if match.containment >= 0.5], owner)
         best = [max(own, key=lambda m: (m.shared, m.query, m.target)) for own in close.values()]
         expected = [
-            (*m[:2], *m[-2:], None, m.shared, m.shared, 0) for m in best if m[per_target] not in grouped(copies, owner)
+            (*m[:2], *m[-2:], None, m.shared, None, m.shared, 0)
+            for m in best
+            if m[per_target] not in grouped(copies, owner)
         ]
         found = query({"least": 0.5, "per_target": per_target}, matches=matches, copies=copies)
-        assert_rows(found, "query target reverse diagonal anchor votes spread choice", expected)
+        assert_rows(found, "query target reverse diagonal anchor votes first_seed spread choice", expected)
 
 
 def test_first_proposals(query, rng):
