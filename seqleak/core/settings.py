@@ -140,7 +140,7 @@ class Switches:
     unsampled_kmers: int = 5_000_000  # above it, only a sample of the k-mers is indexed
     two_seed_bases: int = 5_000_000  # above it, homologs are sought with one spaced seed instead of two
     every_offset_bases: int = 8_000_000  # above it, positional twins are sought at every 4th to 11th offset
-    unsampled_seed_bases: int = 20_000_000  # above it, only a sample of the spaced seeds is indexed
+    unsampled_seed_bases: int = 20_000_000  # above it, spaced seeds are sampled, and all need a similar context
 
 
 def flag(name: str) -> str:

@@ -21,7 +21,7 @@ class InContext(NamedTuple):
     positions: np.ndarray
     codes: np.ndarray
     reverse: np.ndarray
-    contexts: np.ndarray  # 0 where the window has a masked base or leaves its sequence, or that is short
+    contexts: np.ndarray  # 0 stands for none: the window has a masked base or leaves its sequence, or that is short
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Context:
     """The window is folded in half, and each of the 16 places keeps a base that is not the seed's if it has one."""
 
     seed: Seed  # of an odd span
+    everywhere: bool = False  # whether every seed gets one. That costs a few true hits, and spares most chance ones.
 
     @property
     def margin(self) -> int:
@@ -37,13 +38,25 @@ class Context:
     def at(self, sequences: Sequences, positions: np.ndarray) -> InContext:
         mask, (high, low) = np.uint64(self._mask), self._places
         forward = Packed(np.pad(sequences.raw, self.margin)).at(positions) >> np.uint64(64 - 2 * WINDOW)
+        if self.everywhere:
+            self._blank_overhangs(forward, sequences, positions)
         backward = other_strand_of(forward, WINDOW)
         reverse = (backward & mask) < (forward & mask)
         windows = forward ^ ((forward ^ backward) * reverse)
         contexts = (((windows >> np.uint64(32)) & np.uint64(high)) | (windows & np.uint64(low))).astype(np.uint32)
-        contexts *= np.pad(clean_starts(sequences, WINDOW), (self.margin, 0)).take(positions)
-        contexts *= (sequences.lengths >= SHORTEST).take(sequences.owners(positions))
+        if not self.everywhere:
+            contexts *= np.pad(clean_starts(sequences, WINDOW), (self.margin, 0)).take(positions)
+            contexts *= (sequences.lengths >= SHORTEST).take(sequences.owners(positions))
         return InContext(positions, (windows & mask) >> np.uint64(2 * self.margin), reverse, contexts)
+
+    def _blank_overhangs(self, windows: np.ndarray, sequences: Sequences, positions: np.ndarray) -> None:
+        """What lies beyond the ends of a sequence becomes A, or a context would depend on the order of the rows."""
+        counts = np.diff(np.searchsorted(positions, sequences.offsets))
+        before = positions - np.repeat(sequences.starts, counts)
+        after = np.repeat(sequences.offsets[1:] - self.seed.span, counts) - positions
+        overhangs = 2 * np.arange(self.margin, -1, -1, dtype=np.uint64)  # in bits, by the distance from an end
+        whole = np.uint64(4**WINDOW - 1)
+        windows &= (whole >> overhangs).take(before, mode="clip") & (whole << overhangs).take(after, mode="clip")
 
     def alike(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """Whether two contexts may be those of relatives, as they are for about one chance hit in thirty."""

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.core.kinds import DISTANT
+from seqleak.dna.contexts import Context
 from seqleak.dna.kmers import Seed
 from seqleak.dna.scoring import scoring_for
 from seqleak.dna.sequences import Sequences, batch_bounds
@@ -40,7 +41,8 @@ FEW_PARTNERS = 8  # of each kind, after which even an exhaustive search leaves a
 @table
 def spaced_seed_index(workspace: Workspace, seed: Seed, scale: int, shortest: int) -> Index:
     short = (shortest <= CORE_LENGTH) & (scale * SEEDS_PER_SEQUENCE // 2 > LENGTH)
-    return seed_index(workspace, seed, scale, short, in_context=True)
+    large = distinct_sequences(workspace).total(CORE_LENGTH) > workspace.switches.unsampled_seed_bases
+    return seed_index(workspace, seed, scale, short, context=Context(seed, everywhere=large))
 
 
 def link_levels(workspace: Workspace) -> Levels:

@@ -175,7 +175,12 @@ def _order_within_runs(postings: Columns) -> np.ndarray:
 
 
 def seed_index(
-    workspace: Workspace, seed: Seed, scale: int | None, dense: pl.Expr, once: bool = False, in_context: bool = False
+    workspace: Workspace,
+    seed: Seed,
+    scale: int | None,
+    dense: pl.Expr,
+    once: bool = False,
+    context: Context | None = None,
 ) -> Index:
     """Index one seed in `scale` (or none), and every seed of the `dense` sequences wherever it occurs."""
     distinct, seeds, wanted = distinct_sequences(workspace), (LENGTH - seed.span + 1).clip(0), None
@@ -185,7 +190,6 @@ def seed_index(
         wanted = _slots_of(workspace, seed, dense)
         share = min(1, (1 / scale if scale else 0) + np.count_nonzero(wanted) / len(wanted))
         expected = distinct.total(seeds, dense) + share * distinct.total(seeds, ~dense)
-    context = Context(seed) if in_context else None
     extract = partial(_seeds, seed, scale, wanted, context)
     return build_index(workspace, extract, seed.span, expected, once, context=context)
 

@@ -106,6 +106,14 @@ def test_a_context_never_reaches_past_plain_bases_of_its_own_sequence(rng):
     assert (found.contexts > 0).tolist() == [window in windows and "N" not in window for window in around]
 
 
+def test_a_context_at_an_end_is_that_of_the_sequence_between_poly_a(rng):
+    context, texts = Context(seed := spaced_seed(13, HALF_PATTERNS[0]), everywhere=True), ragged(rng)
+    bare, flank = Sequences.from_text(texts), "A" * context.margin
+    flanked, positions = Sequences.from_text([flank + text + flank for text in texts]), seed.find(bare).positions
+    moved = positions + (2 * bare.owners(positions) + 1) * context.margin
+    assert len(positions) and np.array_equal(context.at(bare, positions).contexts, context.at(flanked, moved).contexts)
+
+
 @pytest.mark.parametrize("seed", [Seed.solid(21), spaced_seed(15, HALF_PATTERNS[0])])
 def test_the_sample_is_the_same_on_both_strands(rng, seed):
     text = random_dna(rng, 20_000)
