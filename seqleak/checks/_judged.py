@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
 from seqleak.checks import linked_kinds, rule_set, selected_checks
 from seqleak.checks._links import link_examples, link_finding
 from seqleak.checks._shares import percent
@@ -17,7 +15,7 @@ from seqleak.core.thresholds import LEVELS
 from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.harm.counting import judged_links
+from seqleak.harm.counting import counting_only, judged_links
 from seqleak.harm.judgement import GRAVE_WORTH, judge
 from seqleak.harm.strata import describe
 from seqleak.harm.worth import Worth, worth
@@ -87,8 +85,7 @@ def judged_finding(
         evidence |= {"judgement": judgement, "harmless": harmless, "counting": (len(found) - harmless) / n}
         finding = replace(finding, status=status, reason=f"{finding.reason} {_why(workspace, tally, n, own)}".strip())
         if 0 < harmless < len(found):
-            counting = workspace.engine.select(found, *found.columns, where=pl.col("counts"))
-            finding = replace(finding, examples=link_examples(workspace, counting))
+            finding = replace(finding, examples=link_examples(workspace, counting_only(workspace, found)))
     return with_cause(workspace, replace(finding, evidence=finding.evidence | evidence), measured, kind)
 
 

@@ -66,8 +66,7 @@ class Ruling:
     def counting_links(self, workspace: Workspace, across: Crossing, kind: Kind) -> Table:
         if not self.of(kind).harmless:
             return links(workspace, across, kind)
-        found = self.links(workspace, across, kind)
-        return workspace.engine.select(found, *found.columns, where=pl.col("counts"))
+        return counting_only(workspace, self.links(workspace, across, kind))
 
     def left_alone(self, with_neighbours: bool) -> dict[str, Any] | None:
         """How many items have only harmless links, of those that were `examined`: the held-out ones, or a sample."""
@@ -84,6 +83,10 @@ class Ruling:
             "examined": sum(len(sampled_owners(self.judged, across)) for across in crossings),
             "kinds": harmless,
         }
+
+
+def counting_only(workspace: Workspace, judged: Table) -> Table:
+    return workspace.engine.select(judged, *judged.columns, where=pl.col("counts"))
 
 
 def _counts(stratifier: Stratifier, harmless: list[int], matches: pl.DataFrame) -> np.ndarray:

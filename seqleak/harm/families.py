@@ -9,7 +9,7 @@ from seqleak.core.kinds import LOCUS_GAP, NEAR, Kind
 from seqleak.engine.components import merge_groups
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
-from seqleak.harm.counting import Ruling
+from seqleak.harm.counting import Ruling, counting_only, judged_links
 from seqleak.items.table import items
 from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import sequence_groups
@@ -28,7 +28,9 @@ def item_families(workspace: Workspace, kinds: Collection[Kind]) -> Table:
     ruling = Ruling(workspace)
     kinds, sieves = ruling.counting_kinds(kinds), ruling.sieves(kinds)
     crossing = [
-        ruling.counting_links(workspace, across, kind) for across in held_out_crossings(workspace) for kind in kinds
+        counting_only(workspace, judged_links(workspace, across, kind))
+        for across in held_out_crossings(workspace)
+        for kind in kinds
     ]
     known, grouping = None, ruling.default_grouping()
     if task_items.width and NEAR not in sieves:

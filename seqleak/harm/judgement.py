@@ -24,7 +24,7 @@ from seqleak.harm.smooth import SmoothModel, smooth_model
 from seqleak.harm.strata import FEW, REPEAT, all_strata, strata_of
 from seqleak.links.crossings import Crossing
 from seqleak.links.table import CRITERIA, can_link
-from seqleak.links.twins import linking_kinds, twin_agreement
+from seqleak.links.twins import flip_labels
 from seqleak.stats.residuals import Correlation, ResidualPairs
 
 GRAVE_WORTH = 0.1
@@ -117,7 +117,7 @@ def _judged_strata(workspace: Workspace, kind: Kind) -> list[int]:
     settings = workspace.settings
     if not (settings.since("v3.0") and kind.judged and can_link(workspace, kind)) or settings.min_edits:
         return []
-    if kind is TWIN and any(twin_agreement(workspace, twin).direction == "flip" for twin in linking_kinds(workspace)):
+    if kind is TWIN and flip_labels(workspace):
         return []  # negatives made from positives, whether or not a model can tell them apart anyway
     if kind.copies_from is None:
         return all_strata(kind)

@@ -4,7 +4,7 @@ Two regressions are cross-validated on the held-out items. One sees the smooth m
 whether the item has a link that counts, of which kind, and the partner's label and prediction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -39,6 +39,7 @@ class Worth:
     linked: dict[Kind, np.ndarray]  # whether the item has a link of the kind that counts
     pairs: ResidualPairs  # of each item and that partner
     overlooked: float  # the most that the harmless links may be worth
+    _values: dict[tuple[str, Kind | None], float] = field(default_factory=dict, init=False)  # each check asks anew
 
     def having(self, kind: Kind | None) -> np.ndarray:
         """Whether each item has a link that counts, of a kind or of any."""
@@ -60,8 +61,10 @@ class Worth:
     def value(self, metric: str | None = None, kind: Kind | None = None) -> float:
         """By default in MCC, or Pearson's r."""
         metric = metric or ("pearson" if self.model.targets.kind == "regression" else "mcc")
-        without, informed = self.scores(metric, kind)[:, 0]
-        return round(float(informed - without), 6)
+        if (metric, kind) not in self._values:
+            without, informed = self.scores(metric, kind)[:, 0]
+            self._values[metric, kind] = round(float(informed - without), 6)
+        return self._values[metric, kind]
 
     def interval(self, metric: str, draws: int, seed: int) -> Interval | None:
         """By a paired bootstrap. Its upper end allows for the links that were judged harmless."""

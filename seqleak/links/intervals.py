@@ -30,13 +30,24 @@ def _chosen(workspace: Workspace, intervals: Table, chosen: Selection) -> Table:
     return workspace.engine.transform(lambda rows: rows.filter(chosen.flags(rows["item"].to_numpy())), intervals)
 
 
+@table
+def _sides(workspace: Workspace, owners: Selection, others: Selection) -> dict[str, Table]:
+    ordered = ordered_intervals(workspace)
+    return {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
+
+
+@table
+def _adjacent(workspace: Workspace, owners: Selection, others: Selection, earlier_only: bool) -> Table:
+    sides = _sides(workspace, owners, others)
+    return workspace.engine.query("adjacent_intervals", {"earlier_only": earlier_only}, **sides)
+
+
 def overlapping(
     workspace: Workspace, owners: Selection, others: Selection, partners: int = 1, earlier_only: bool = False
 ) -> Table:
     """The links of the owners that overlap any of the others; the score is the share of the owner that is covered."""
-    engine, task_items, ordered = workspace.engine, items(workspace), ordered_intervals(workspace)
-    sides = {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
-    first = engine.query("interval_links", {"earlier_only": earlier_only}, **sides)
+    engine, task_items, sides = workspace.engine, items(workspace), _sides(workspace, owners, others)
+    first = engine.query("interval_links", adjacent_intervals=_adjacent(workspace, owners, others, earlier_only))
 
     def several(count: int) -> Table:
         return engine.query("interval_relatives", {"partners": count}, first_links=first, **sides)
@@ -53,9 +64,8 @@ def overlapping(
 
 def nearest(workspace: Workspace, owners: Selection, others: Selection, gap: int) -> Table:
     """The links of the owners that overlap none of the others, but lie within the gap of one."""
-    ordered = ordered_intervals(workspace)
-    sides = {"owners": _chosen(workspace, ordered, owners), "others": _chosen(workspace, ordered, others)}
-    return workspace.engine.query("nearest_intervals", {"gap": gap}, **sides)
+    adjacent = _adjacent(workspace, owners, others, False)
+    return workspace.engine.query("nearest_intervals", {"gap": gap}, adjacent_intervals=adjacent)
 
 
 @table

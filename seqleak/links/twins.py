@@ -119,3 +119,8 @@ def linking_kinds(workspace: Workspace) -> list[str]:
     if items(workspace).labels.kind != "classification":
         return []
     return [kind for kind in TWIN_KINDS if twin_agreement(workspace, kind).direction]
+
+
+def flip_labels(workspace: Workspace) -> bool:
+    """Whether the twins of some kind have opposite labels, as negatives that were made from positives do."""
+    return any(twin_agreement(workspace, kind).direction == "flip" for kind in linking_kinds(workspace))

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import check, clean_rows, mutate, random_dna, task_of
+from planted import shuffled
 
 import seqleak
 from seqleak import run_audit, run_impact
 
 LENGTH, TEST, REAL = 120, 300, 90
-WITH_FAMILIES = "overlap,construction.shuffle"
 LABELS = {
     "two classes": lambda rng, gc: int(gc + rng.gauss(0, 0.1) > 0.5),
     "five classes": lambda rng, gc: rng.randrange(5),
@@ -40,7 +40,7 @@ def repeats_task(labels="two classes", real=0, test=TEST, flip=False):
 
 @cache
 def audited(*arguments, **options):
-    return run_audit(task_of(repeats_task(*arguments, **options)), checks=WITH_FAMILIES, n_boot=50)
+    return run_audit(task_of(repeats_task(*arguments, **options)), checks="overlap", n_boot=50)
 
 
 def homology(report):
@@ -68,6 +68,17 @@ def test_opposite_labels_are_worth_as_much():
     report, _ = audited("two classes", REAL, flip=True)
     assert homology(report)[1] == "harmful" and report["verdict"]["causes"][0]["id"] == "opposites"
     assert report["overlap_worth"]["value"] > 0.08
+
+
+@pytest.mark.parametrize(("flip", "status"), [(False, "FAIL"), (True, "SKIP")])
+def test_shuffles_that_keep_their_label_are_overlap(rng, flip, status):
+    rows = clean_rows(rng, 200, 0, 100)
+    for own, source in zip(rows[200:270], rows, strict=False):
+        own.update(sequence=shuffled(rng, source["sequence"]), label=source["label"] ^ flip)
+    report, _ = run_audit(task_of(rows), checks="overlap.twin,construction.shuffle")
+    twin, grades = report["checks"]["overlap.twin"], report["verdict"]["grades"]
+    assert (twin["status"], twin["value"]) == (status, None if flip else pytest.approx(0.7))
+    assert (grades["overlap"], grades["construction"]) == (status, "FAIL" if flip else "PASS")
 
 
 def test_agreement_by_gc_is_expected():
@@ -164,8 +175,8 @@ def test_a_repeat_hides_no_relative_beside_it(rng):
 @pytest.mark.slow
 def test_row_order_changes_nothing(rng):
     rows, (report, items) = repeats_task(real=REAL), audited("two classes", REAL)
-    shuffled, other_items = run_audit(task_of(rng.sample(rows, len(rows))), checks=WITH_FAMILIES, n_boot=50)
-    assert shuffled["overlap_worth"] == report["overlap_worth"] and shuffled["agreement"] == report["agreement"]
+    reordered, other_items = run_audit(task_of(rng.sample(rows, len(rows))), checks="overlap", n_boot=50)
+    assert reordered["overlap_worth"] == report["overlap_worth"] and reordered["agreement"] == report["agreement"]
     assert other_items["smooth_score"].sort().equals(items["smooth_score"].sort())
 
 

@@ -6,6 +6,7 @@ from operator import attrgetter
 from queries import assert_rows, extended, table, without
 
 Link = namedtuple("Link", "item partner")
+Adjacent = namedtuple("Adjacent", "item start stop partner partner_start partner_stop side")
 TURN, REACH = attrgetter("turn"), attrgetter("stop", "turn")
 
 
@@ -47,11 +48,28 @@ def test_ordered_intervals(query, rng):
     assert_rows(query(intervals=rows), "item chromosome start stop turn", expected)
 
 
+def adjacent(owners, others, earlier_only=False):
+    pairs = []
+    for own in owners:
+        beside = [other for other in others if other.chromosome == own.chromosome]
+        before = max((other for other in beside if other.turn < own.turn), key=REACH, default=None)
+        after = min((other for other in beside if other.turn > own.turn and not earlier_only), key=TURN, default=None)
+        pairs += [(own, other, side) for side, other in enumerate((before, after)) if other]
+    return [Adjacent(a.item, a.start, a.stop, b.item, b.start, b.stop, side) for a, b, side in pairs]
+
+
+def test_adjacent_intervals(query, rng):
+    rows = ordered(rng)
+    for earlier_only in (False, True):
+        found = query({"earlier_only": earlier_only}, owners=rows[:45], others=rows[25:])
+        assert_rows(found, " ".join(Adjacent._fields), adjacent(rows[:45], rows[25:], earlier_only))
+
+
 def test_interval_links(query, rng):
     rows = ordered(rng)
     owners, others = rows[:45], rows[25:]
     for earlier_only in (False, True):
-        found = query({"earlier_only": earlier_only}, owners=owners, others=others)
+        found = query(adjacent_intervals=adjacent(owners, others, earlier_only))
         allowed = {own: [other for other in others if other.turn < own.turn or not earlier_only] for own in owners}
         assert_rows(found, "item", [own.item for own in owners if overlapping(own, allowed[own])])
         assert_true_links(found, rows)
@@ -103,7 +121,7 @@ def test_nearest_intervals(query, rng):
     for owner in owners:
         if 0 <= (distance := min(-shared(owner, other) for other in others.values())) < 20:
             expected[owner.item] = owner, distance
-    found = query({"gap": 20}, owners=owners, others=rows[55:])
+    found = query({"gap": 20}, adjacent_intervals=adjacent(owners, rows[55:]))
     assert sorted(found["item"]) == sorted(expected) and expected
     for item, partner, score, diagonal in found.select("item", "partner", "score", "diagonal").rows():
         owner, distance = expected[item]
