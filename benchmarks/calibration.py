@@ -169,7 +169,9 @@ def plot(results: pl.DataFrame, path: Path) -> None:
     for group, marker in (("honest", "o"), ("planted", "^"), ("real", "s")):
         for grade, colour in (("PASS", "#1b7837"), ("WARN", "#e08214"), ("FAIL", "#b2182b")):
             if len(some := results.filter(group=group, grade=grade)):
-                axes.scatter(some["loss"], some["worth"], 24, colour, marker, alpha=0.8, label=f"{group}, {grade}")
+                axes.scatter(
+                    some["loss"], some["worth"], 24, colour, marker=marker, alpha=0.8, label=f"{group}, {grade}"
+                )
     axes.axline((0, 0), slope=1, color="grey", linewidth=0.5)
     axes.set(xlabel="Score that a nearest-neighbour model loses", ylabel="Worth of the overlap")
     axes.legend(frameon=False, fontsize=8)
@@ -192,13 +194,16 @@ def main() -> None:
         with open_workspace(load_task(task), Settings()) as workspace:
             report = audit_report(workspace)  # without the tables, which would take as long again
         worth, verdict = report["overlap_worth"]["value"], report["verdict"]
-        rows.append((group, name, float(np.mean(losses[name])), worth, verdict["grades"]["overlap"], verdict["status"]))
+        grade, shuffled = verdict["grades"]["overlap"], report["checks"]["construction.shuffle"]["status"] == "FAIL"
+        rows.append((group, name, float(np.mean(losses[name])), worth, grade, verdict["status"], shuffled))
         print("| {} | {} | {:.2f} | {:.2f} | {} | {} |".format(*rows[-1]), flush=True)
         for cause in verdict["causes"] if group != "planted" else ():
             print("   ", cause["status"], cause["title"], cause["worth"], *cause["checks"], file=sys.stderr)
-    results = pl.DataFrame(rows, ["group", "name", "loss", "worth", "grade", "verdict"], orient="row")
+    results = pl.DataFrame(rows, ["group", "name", "loss", "worth", "grade", "verdict", "shuffled"], orient="row")
     honest, harmed = results.filter(group="honest"), results.filter(pl.col("loss") >= 0.1)
-    print(f"Rank correlation of worth and loss: {spearmanr(results['loss'], results['worth']).statistic:.2f}")
+    visible = results.filter(shuffled=False)  # BLASTN does not find shuffles, so their loss is not measured
+    for which, some in {"all": results, "unshuffled": visible, "real unshuffled": visible.filter(group="real")}.items():
+        print(f"Rank correlation, {len(some)} tasks ({which}): {spearmanr(some['loss'], some['worth']).statistic:.2f}")
     failing, passing = (honest["verdict"] == "FAIL").sum(), (honest["grade"] == "PASS").sum()
     print(f"Honest: {len(honest)}, of which fail {failing}, overlap PASS {passing}")
     print(f"Losing 0.1: {len(harmed)}, of which overlap PASS {(harmed['grade'] == 'PASS').sum()}")

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from seqleak.core.sorting import ascending
 from seqleak.dna.kmers import clean_starts, spread, starts_within, words_of
 from seqleak.dna.sequences import ADAPTER, LOWER, SIMPLE, Sequences
 
@@ -123,7 +124,7 @@ def _repeated_words(sample: Sequences, frequent: int) -> pl.DataFrame | None:
     """Each occurrence of the words that recur, in order; None when no word is frequent."""
     positions = np.flatnonzero(clean_starts(sample, WORD))
     codes = _words(sample).take(positions).astype(np.int32)
-    ordered = np.sort(codes)
+    ordered = ascending(codes)
     if not (ordered[frequent - 1 :] == ordered[: max(len(ordered) - frequent + 1, 0)]).any():
         return None
     # A lower bar keeps a diverged family's chain whole where its words are only just frequent.

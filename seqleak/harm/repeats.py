@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from seqleak.core.sorting import ascending
 from seqleak.dna.kmers import Seed, clean_starts
 from seqleak.dna.sequences import batch_bounds, offsets_of, ranks_within, segment_sums
 from seqleak.engine.store import Spans
@@ -58,15 +59,14 @@ def frequent_words(workspace: Workspace) -> FrequentWords:
     count = min(len(distinct), max(len(distinct) * SAMPLE_BASES // bases, 1))
     spans = _shortened(spans_of(distinct.store, distinct.table.select("address", "length").read(slice(0, count))))
     k = max(int(np.ceil(np.log2(2 * SPARSENESS * min(bases, SAMPLE_BASES)) / 2)), 11)
-    word, carried = Seed.solid(k), [np.zeros(0, np.uint32)]
+    word, carried = Seed.solid(k), [np.zeros(0, np.uint64)]
     for batch in batch_bounds(spans.lengths + 1, BATCH_BASES):
         sequences = spans[batch].read()
         positions, codes, _ = word.find(sequences)
-        by_sequence = np.sort(codes << np.uint64(32) | sequences.owners(positions).astype(np.uint64))
-        carried.append(
-            (by_sequence[np.diff(by_sequence, prepend=~by_sequence[:1]) > 0] >> np.uint64(32)).astype(np.uint32)
-        )
-    codes = np.sort(np.concatenate(carried))
+        # Bits 63-32: the word; 31-0: the sequence that has it.
+        carried.append(codes << np.uint64(32) | (batch.start + sequences.owners(positions)).astype(np.uint64))
+    ordered = ascending(np.concatenate(carried))
+    codes = (ordered[np.diff(ordered, prepend=~ordered[:1]) > 0] >> np.uint64(32)).astype(np.uint32)
     frequent = np.unique(codes[FREQUENT - 1 :][codes[FREQUENT - 1 :] == codes[: max(len(codes) - FREQUENT + 1, 0)]])
     bits = np.zeros(4**k // 8, np.uint8)
     np.bitwise_or.at(bits, frequent >> 3, (1 << (frequent & 7)).astype(np.uint8))

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from seqleak.core.sorting import ascending
 from seqleak.dna.contexts import Context, InContext
 from seqleak.dna.hashing import GOLDEN
 from seqleak.dna.kmers import Occurrences, Seed, clean_starts
@@ -140,7 +141,7 @@ def _keep_repeated(
 ) -> tuple[Shard | None, int]:
     # Bits 63-32: the key; 31-0: the row. Sorting these is several times faster than an argsort of the keys.
     ordered = (postings["key"].astype(np.uint64) << np.uint64(32)) | np.arange(len(postings["key"]), dtype=np.uint64)
-    ordered = pl.Series(ordered).sort(multithreaded=False).to_numpy()  # on AMD's Zen 4, NumPy takes four times as long
+    ordered = ascending(ordered)
     same_key = (ordered[1:] ^ ordered[:-1]) < (1 << 32)
     kept = np.flatnonzero(np.append(same_key, False) | np.append(False, same_key))
     if not len(kept):
