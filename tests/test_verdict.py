@@ -4,6 +4,7 @@ import random
 
 import polars as pl
 import pytest
+from helpers import clean_rows, task_of
 
 from seqleak import load_task, run_audit
 from seqleak.audit.verdict import verdict
@@ -69,8 +70,32 @@ def test_relatives_rank_by_their_share_of_what_the_smooth_model_leaves():
 
 
 def test_a_title_names_what_failed():
-    (cause,) = judged({"overlap.exact": WARN, "overlap.near": FAIL, "overlap.homology": FAIL})["causes"]
-    assert cause["title"] == f"{causes.RELATIVES.title}: homologs, near copies"
+    statuses = {"overlap.exact": WARN, "overlap.distant": FAIL, "overlap.near": FAIL, "overlap.homology": FAIL}
+    (cause,) = judged(statuses)["causes"]
+    assert cause["title"] == f"{causes.RELATIVES.title}: near copies, homologs, distant relatives"
+    (cause,) = judged(statuses | {"shortcut.degree": FAIL})["causes"]
+    assert cause["title"] == f"{causes.RELATIVES.title}: one sequence of a pair, near copies, homologs"
+
+
+@pytest.mark.parametrize(
+    ("words", "found"), [(0.5, {"fixed_motif": 0.6}), (0.7, {"composition": 0.7, "fixed_motif": 0.6})]
+)
+def test_a_motif_is_not_credited_with_a_higher_score_of_composition(words, found):
+    names = ("shortcut.position_motif", "shortcut.kmer")
+    best_rule = {"all": dict(zip(names, (0.6, words), strict=True)), "chance": 0}
+    result = judged(dict.fromkeys(names, WARN), best_rule, **{name: {"rules": (Rule(name, None),)} for name in names})
+    assert [(cause["id"], cause["worth"]) for cause in result["causes"]] == list(found.items())
+
+
+def test_a_cause_has_the_worth_of_test_before_that_of_dev():
+    extras = {"overlap.contained": {"worth": 0.05}, "overlap.dev": {"worth": 0.07}}
+    assert judged(dict.fromkeys(extras, WARN), **extras)["causes"][0]["worth"] == 0.05
+    assert judged({"overlap.dev": WARN}, **extras)["causes"][0]["worth"] == 0.07
+
+
+def test_of_causes_without_a_worth_the_deeper_comes_first():
+    result = judged({"duplicates.test": WARN, "construction.unmatched_site": WARN})
+    assert [cause["id"] for cause in result["causes"]] == ["unmatched_site", "duplicates"]
 
 
 def test_grades_follow_their_own_checks():
@@ -83,6 +108,12 @@ def test_a_task_without_a_search_has_not_passed_for_overlap():
     unsearched = {name: SKIP for name, check in all_checks().items() if check.leak}
     assert judged(unsearched)["grades"]["overlap"] == SKIP
     assert judged(unsearched | {"duplicates.test": WARN})["grades"]["overlap"] == WARN
+
+
+def test_a_task_without_labels_has_not_passed_for_shortcuts(rng):
+    rows = [{"sequence": row["sequence"], "split": row["split"]} for row in clean_rows(rng, 30, 0, 20)]
+    report, _ = run_audit(task_of(rows), checks="shortcut,shift")
+    assert (report["checks"]["shortcut.lowinfo"]["status"], report["verdict"]["grades"]["shortcuts"]) == (PASS, SKIP)
 
 
 def test_every_check_that_can_raise_the_verdict_has_a_grade():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from seqleak.core import causes
+from seqleak.core.findings import WARN
 from seqleak.core.settings import BOTH
 from seqleak.core.thresholds import SHARE
 from seqleak.inputs.labels.polarity import more_positive
@@ -64,8 +65,18 @@ def _relatives(case: _Case) -> Cure:
         )
         return _resplit(remedy, "--min-edits", str(MIN_EDITS), "--drop-bridges")
     if all(map(_spares_the_test_set, crossing)):
-        return Cure("Drop the held-out items that have such a link. Train stays as it is.", ("clean",), "cleaned")
+        remedy = f"Drop the held-out items that have such a link{_share_leaked(report)}. Train stays as it is."
+        return Cure(remedy, ("clean",), "cleaned")
     return _resplit("Split anew, with relatives kept together. Long chains of them are cut.", "--drop-bridges")
+
+
+def _share_leaked(report: Report) -> str:
+    worth = report.get("overlap_worth")
+    return (
+        f", about {worth['n_linked'] / worth['n']:.0%} of the test set"
+        if worth and worth["n_linked"] > worth["n"] / 100
+        else ""
+    )
 
 
 def _resplit(remedy: str, *flags: str) -> Cure:
@@ -88,7 +99,7 @@ def _cleaning(remedy: str, flags: tuple[str, ...], result: str, case: _Case) -> 
         return Cure(f"{remedy} Audit the task with its training data too, to get the command for that.")
     parting = _relatives(case).words[1:]
     if parting and flags[:2] != _RESPLIT:
-        remedy += " This also splits anew, since dropping the leaks would leave too few test items."
+        remedy += " The command also splits anew, since dropping the leaks would leave too few test items."
     return Cure(remedy, ("clean", *parting, *(flags[2:] if parting and flags[:2] == _RESPLIT else flags)), result)
 
 
@@ -135,12 +146,15 @@ def _seen(case: _Case) -> Cure:
             "items, which `seqleak impact` gives, or mask the places in the report's `.corpus.bed` before the next "
             "pretraining."
         )
-    remedy = "Drop the test items that the corpus holds."
+    remedy = f"Drop the seen items, which are {check['evidence']['count']:,} of the {check['n']:,} in test."
+    if check["status"] == WARN:
+        remedy += " To keep them instead, report the scores on seen and unseen items, which `seqleak impact` gives."
     if case.report["task"]["mode"] == "test_only":
         return Cure(remedy, ("clean",), "unseen")
     return _cleaning(remedy, (), "unseen", case)
 
 
+_MOTIF = "A motif may be part of the biology. Report the rule's score beside the models'."
 _SAME_SOURCE = "Draw each class from the same source, in the same way."
 _BY_CAUSE: dict[causes.Cause, Callable[[_Case], Cure]] = {
     causes.RELATIVES: _relatives,
@@ -159,6 +173,7 @@ _BY_CAUSE: dict[causes.Cause, Callable[[_Case], Cure]] = {
     causes.FOREIGN_CLASS: partial(_new_negatives, _SAME_SOURCE),
     causes.UNMATCHED_SITE: partial(_new_negatives, "Draw the other classes from places that have the site."),
     causes.COMPOSITION: _composition,
+    causes.FIXED_MOTIF: lambda case: _no_cure(_MOTIF),
     causes.LENGTH: partial(_balanced, "length", "length", "Cut all items to one length."),
     causes.PADDING: partial(_balanced, "ambiguous", "N and padding", "Cut all items to one length, without padding."),
     causes.LETTER_CASE: partial(_balanced, "case", "letter case", "Write all sequences in upper case."),

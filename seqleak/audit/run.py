@@ -24,7 +24,7 @@ from seqleak.audit.verdict import verdict
 from seqleak.checks import Check, link_criteria, linked_kinds, resolve_thresholds, rule_set, selected_checks
 from seqleak.core.errors import InputError
 from seqleak.core.files import plain, write_parquet, writing
-from seqleak.core.findings import SKIP, Finding, Levels, Skip
+from seqleak.core.findings import NEEDLESS, SKIP, Finding, Levels, Needless, Skip
 from seqleak.core.kinds import EXACT, NEAR, Kind
 from seqleak.core.settings import Settings
 from seqleak.corpus.corpora import Corpora, remove_checkpoints, share_corpora
@@ -224,7 +224,7 @@ def _run(workspace: Workspace, check: Check, levels: Levels) -> Finding:
             criteria = replace(check.criteria(levels), **workspace.settings.given_criteria)
             return check.run(replace(workspace, criteria=criteria), levels)
     except Skip as skip:
-        return Finding(SKIP, str(skip))
+        return Finding(SKIP, str(skip), evidence={NEEDLESS: True} if isinstance(skip, Needless) else {})
 
 
 def _require_a_result(findings: Mapping[str, Finding], selected: set[str]) -> None:

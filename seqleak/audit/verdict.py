@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from seqleak.checks import Check
 from seqleak.core.causes import GRADES, Cause
 from seqleak.core.findings import FAIL, PASS, SEVERITY, SKIP, WARN, Finding, worst
+from seqleak.core.kinds import KINDS
 from seqleak.report.schema import BestRule, CauseEntry, Verdict
 
 NAMED_FINDS = 3  # in a title
@@ -19,14 +20,14 @@ def verdict(
     failed, warned = ([name for name, finding in findings.items() if finding.status == level] for level in (FAIL, WARN))
     parts = [f"{verb}: {', '.join(names)}" for verb, names in (("fails", failed), ("warns", warned)) if names]
     raised = {name: findings[name] for name in (*failed, *warned)}
-    grouped = _by_cause(checks, raised)
+    grouped = _by_cause(checks, raised, best_rule)
     entries = {cause: _entry(cause, own, checks, best_rule) for cause, own in grouped.items()}
 
-    def harm(cause: Cause) -> tuple[int, bool, float]:
+    def harm(cause: Cause) -> tuple[int, bool, float, int]:
         worth = entries[cause]["worth"]
         if worth and any(finding.worth == worth for finding in grouped[cause].values()):
             worth /= max(1 - smooth_score, LEAST_LEFT)
-        return SEVERITY[entries[cause]["status"]], cause.voids_scores, -1 if worth is None else worth
+        return SEVERITY[entries[cause]["status"]], cause.voids_scores, -1 if worth is None else worth, _depth(cause)[0]
 
     return {
         "status": status,
@@ -44,22 +45,31 @@ def verdict(
 
 
 def _grade(results: list[tuple[Check, Finding]]) -> str:
-    """A test set that was compared with no training data has not passed for overlap."""
+    """A task has not passed for overlap if no search ran, nor for shortcuts if no rule did."""
     status = worst(SKIP, *(finding.status for _, finding in results))
     searches = {finding.status for check, finding in results if check.leak}
-    return SKIP if status == PASS and searches == {SKIP} else status
+    by_labels = {finding.status for check, finding in results if not (check.cause and check.cause.needs_no_labels)}
+    return SKIP if status == PASS and (searches or by_labels) == {SKIP} else status
 
 
-def _by_cause(checks: Mapping[str, Check], raised: Mapping[str, Finding]) -> dict[Cause, dict[str, Finding]]:
+def _by_cause(
+    checks: Mapping[str, Check], raised: Mapping[str, Finding], best_rule: BestRule | None
+) -> dict[Cause, dict[str, Finding]]:
     """A cause's own findings come before those of its symptoms."""
     grouped: dict[Cause, dict[str, Finding]] = {}
     for name, finding in raised.items():
         cause = finding.cause or checks[name].cause or Cause(name, checks[name].title)
         grouped.setdefault(cause, {})[name] = finding
     severity = {cause: max(SEVERITY[finding.status] for finding in own.values()) for cause, own in grouped.items()}
+    worth = {cause: _worth(own, checks, best_rule) or 0 for cause, own in grouped.items()}
+
+    def explains(cause: Cause, symptom: Cause) -> bool:
+        outweighed = cause.explains_weaker_only and worth[symptom] > worth[cause]
+        return severity[symptom] <= severity[cause] and not outweighed
+
     for cause in sorted(grouped, key=_depth, reverse=True):
         for symptom in cause.explains:
-            if cause in grouped and symptom in grouped and severity[symptom] <= severity[cause]:
+            if cause in grouped and symptom in grouped and explains(cause, symptom):
                 grouped[cause] |= grouped.pop(symptom)
     return grouped
 
@@ -74,15 +84,28 @@ def _entry(
 ) -> CauseEntry:
     status = worst(*(finding.status for finding in findings.values()))
     leading = [checks[name] for name, finding in findings.items() if finding.status == status]
-    finds = list(dict.fromkeys(check.finds for check in leading if check.finds and check.cause == cause))[:NAMED_FINDS]
-    worths = [finding.worth for finding in findings.values() if finding.worth is not None]
+    finds = [check.finds for check in sorted(leading, key=_strength) if check.finds and check.cause == cause]
+    return {
+        "id": cause.id,
+        "title": f"{cause.title}: {', '.join(finds[:NAMED_FINDS])}" if finds else cause.title,
+        "status": status,
+        "checks": list(findings),
+        "worth": _worth(findings, checks, best_rule),
+    }
+
+
+def _strength(check: Check) -> int:
+    """A rule, as on one sequence of a pair, accounts for the links and so comes first. They follow, strongest first."""
+    if not check.links:
+        return -1
+    return KINDS.index(check.leak) if check.leak else len(KINDS)
+
+
+def _worth(findings: Mapping[str, Finding], checks: Mapping[str, Check], best_rule: BestRule | None) -> float | None:
+    """A worth is a test score, so that of the links of dev counts only where no find in test has one."""
+    measured = {name: finding.worth for name, finding in findings.items() if finding.worth is not None}
+    worths = [worth for name, worth in measured.items() if checks[name].finds] or list(measured.values())
     if best_rule:
         scores = (best_rule["all"][rule.name] for one in findings.values() for rule in one.rules)
         worths += [max((score or 0) - (best_rule["chance"] or 0), 0) for score in scores]
-    return {
-        "id": cause.id,
-        "title": f"{cause.title}: {', '.join(finds)}" if finds else cause.title,
-        "status": status,
-        "checks": list(findings),
-        "worth": max(worths, default=None),
-    }
+    return max(worths, default=None)

@@ -82,7 +82,11 @@ def _same_label(workspace: Workspace, links: Table) -> float | None:
 
 
 def link_examples(workspace: Workspace, links: Table) -> list[dict[str, Any]]:
-    shown = first_by_rank(workspace, links, workspace.settings.examples)
+    """A copy meets the definition of every weaker link too, so it is shown only where other examples run out."""
+    most = workspace.settings.examples
+    inexact = workspace.engine.select(links, *links.columns, where=pl.col("score") < 1)
+    firsts = [first_by_rank(workspace, some, most) for some in (inexact or links, links)]
+    shown = pl.concat(firsts).unique("item", keep="first", maintain_order=True).head(most)
     ours, theirs = (items(workspace).describe(shown[side]) for side in ("item", "partner"))
     named = shown.select(
         test_item=ours["item_id"],

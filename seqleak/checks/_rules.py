@@ -86,7 +86,9 @@ def feature_finding(
     gain = (within.value or 0) - min(finding.value or 0, on_train)
     if SEVERITY[within.status] <= SEVERITY[finding.status] or gain < _OWN_TO_TEST:
         return finding
-    from_train = f"The best rule from train gives {_shown(on_train)} there and {_shown(finding.value or 0)} on test."
+    from_train = (
+        f"Fitted on train, the best rule gives {_shown(finding.value or 0)} on test and {_shown(on_train)} on train."
+    )
     return replace(
         within,
         reason=f"{within.reason} {from_train}",

@@ -11,17 +11,21 @@ class Cause:
     title: str
     explains: tuple["Cause", ...] = ()  # where this cause is found too, and is no milder, these are only its symptoms
     voids_scores: bool = False  # no score on the task means what it should, so it is named before its equals
+    explains_weaker_only: bool = False  # a symptom that is worth more than this cause has some other source
+    needs_no_labels: bool = False  # so that not finding it says nothing about the rules that predict them
 
 
 COMPOSITION = Cause("composition", "Base composition predicts the label")
-FIXED_MOTIF = Cause("fixed_motif", "A few bases at fixed positions predict the label", (COMPOSITION,))
-LETTER_CASE = Cause("case", "Letter case gives the label away")
-EMPTY_ITEMS = Cause("empty_items", "Some items have hardly any sequence")
-PADDING = Cause("padding", "N or padding gives the label away", (EMPTY_ITEMS,))
-LENGTH = Cause("length", "Length gives the label away", (PADDING, EMPTY_ITEMS))
+FIXED_MOTIF = Cause(
+    "fixed_motif", "A few bases at fixed positions predict the label", (COMPOSITION,), explains_weaker_only=True
+)
+LETTER_CASE = Cause("case", "Letter case predicts the label")
+EMPTY_ITEMS = Cause("empty_items", "Some items have hardly any sequence", needs_no_labels=True)
+PADDING = Cause("padding", "N or padding predicts the label", (EMPTY_ITEMS,))
+LENGTH = Cause("length", "Length predicts the label", (PADDING, EMPTY_ITEMS))
 GROUPS = Cause("groups", "One chromosome or group lies in several splits")
 POSITION = Cause("position", "Genomic position predicts the label")
-SHIFT = Cause("shift", "The test items are unlike the training items")
+SHIFT = Cause("shift", "The test items are unlike the training items", needs_no_labels=True)
 
 DUPLICATES = Cause("duplicates", "Test items repeat each other")
 RELATIVES = Cause("relatives", "Held-out items have relatives in the training data")

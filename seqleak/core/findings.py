@@ -52,6 +52,10 @@ class Skip(Exception):
     """Raised by a check or a table when the input lacks what it needs. The message becomes the reason of a SKIP."""
 
 
+class Needless(Skip):
+    """The task has nothing of the kind to find, or another check looks for it."""
+
+
 def grade(value: float, levels: Levels) -> str:
     """The status that a value reaches. Zero always passes, so a threshold of 0 means "any"."""
     for status, level in ((FAIL, levels.get("fail")), (WARN, levels.get("warn"))):

@@ -37,7 +37,7 @@ NEAR = Kind("near", "kmers", "near", "containment", "near", title="Near copy", c
 COORDS = Kind("coords", "intervals", "coords", reported_as="window", title="Overlapping coordinates", judged=False)
 WINDOW = Kind("window", "kmers", "overlap", "collinear", "collinear", title="Overlapping window")
 CONTAINED = Kind("contained", "kmers", "overlap", "target_containment", "contained", title="Contains a shorter item")
-HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Diverged relative", bands=_IDENTITIES[1:])
+HOMOLOGY = Kind("homology", "alignments", "homology", "identity", title="Homolog", bands=_IDENTITIES[1:])
 TRANSLATED = Kind(
     "translated", "proteins", "translated", "identity", since="v3.0", title="Relative by protein", bands=(0.6, 0.8)
 )

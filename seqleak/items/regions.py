@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from seqleak.core.findings import Skip
+from seqleak.core.findings import Needless, Skip
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.sample import ItemSample
 from seqleak.items.table import sequence_items
@@ -99,5 +99,5 @@ def anchored_regions(workspace: Workspace, reach: int) -> list[Region]:
             if share >= _FIXED_SHARE and length > MAX_FIXED_LENGTH:  # long windows are centred on their site
                 regions.append(Region(element, "middle", -width, 2 * width))
     if not regions:
-        raise Skip("The sequences have one length, so shortcut.position_motif looks at every position instead.")
+        raise Needless("The sequences have one length, so shortcut.position_motif looks at every position instead.")
     return regions

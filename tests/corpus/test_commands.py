@@ -252,6 +252,13 @@ def test_only_its_own_cure_names_the_corpus(rows, rng):
     assert commands("all.fa")["pretraining"] is None
 
 
+def test_the_cure_says_how_many_items_it_drops(rows, rng):
+    write_corpus("some.fa", rng, rows[-10:])
+    report, _ = seqleak.run_audit(task_of(rows), checks="corpus", corpus="some.fa")
+    (cause,) = report["verdict"]["causes"]
+    assert f"10 of the {TEST} in test" in cause["remedy"] and "To keep them" in cause["remedy"]
+
+
 @pytest.mark.slow
 def test_a_suite_reads_the_corpus_once(rng, opened):
     tasks = {name: clean_rows(rng, 20, 0, 20) for name in "ab"}

@@ -14,6 +14,16 @@ from seqleak.report.render.text import terminal_text
 INSTALL = "needs a browser: apt-get install chromium && pip install playwright"
 sync_api = pytest.importorskip("playwright.sync_api", reason=INSTALL)
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason=INSTALL)
+# For each word of an element, the tops of the lines that it lies on.
+LINES_OF_WORDS = """element => {
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), range = new Range(), words = [];
+    while (texts.nextNode()) for (const word of texts.currentNode.data.matchAll(/\\S+/g)) {
+        range.setStart(texts.currentNode, word.index);
+        range.setEnd(texts.currentNode, word.index + word[0].length);
+        words.push([...new Set([...range.getClientRects()].map(box => box.top))]);
+    }
+    return words;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +95,43 @@ def test_the_first_screen_has_the_grades_and_a_command_that_a_click_selects(card
     assert all(box["y"] + box["height"] < 800 for box in shown)
     assert copied(page, page.locator(".command").first) == command
     assert page.evaluate("[...document.links].every(a => !a.hash || document.getElementById(a.hash.slice(1)))")
+
+
+def test_a_command_is_folded_only_between_its_words(card, report):
+    report["verdict"]["causes"][0]["command"] = "seqleak clean " + " ".join(["my-first-task --out-dir"] * 8)
+    words = card(420).locator(".command").first.evaluate(LINES_OF_WORDS)
+    assert len({top for tops in words for top in tops}) > 1 and all(len(tops) == 1 for tops in words)
+
+
+def test_in_print_an_alignment_is_not_folded(card, report, rng):
+    report["pairs"] = [report["pairs"][0] | {"test_bases": random_dna(rng, 100), "fit_bases": random_dna(rng, 100)}]
+    page = card(640)  # A4 with margins of 2 cm
+    page.emulate_media(media="print")
+    for line in page.locator(".bases span").all():
+        assert line.evaluate("span => new Set([...span.getClientRects()].map(box => box.top)).size") == 1
+    assert "A click" not in page.inner_text("main")
+
+
+def test_the_first_screen_says_which_sequence_of_a_pair_matches(card, report):
+    examples = report["checks"]["overlap.exact"]["examples"]
+    for example in examples:
+        example["column"] = "miRNA"
+    assert "only the miRNA matches" in card().inner_text("main")
+    examples[0]["column"] = "gene"
+    assert "In the examples" not in card().inner_text("main")
+
+
+def test_near_copies_and_homologs_are_not_shown_by_exact_copies(card):
+    page = card()
+    for check in ("overlap.near", "overlap.homology"):
+        shown = page.locator(f"[id='{check}'] td:last-child").all_text_contents()
+        assert len(shown) == 5 and not any("100%" in cell for cell in shown)
+
+
+def test_a_pass_does_not_list_what_the_task_cannot_have(card, report):
+    report["verdict"]["status"] = "PASS"
+    listed = card().locator(".unexamined a").evaluate_all("links => links.map(link => link.hash.slice(1))")
+    assert "corpus.seen" in listed and not {"overlap.pair", "shortcut.degree", "shortcut.anchored_motif"} & set(listed)
 
 
 def test_the_lines_of_an_alignment_fold_together_and_are_copied_each_by_itself(card, report, rng):

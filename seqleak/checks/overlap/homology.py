@@ -1,4 +1,4 @@
-"""Diverged relatives of test items in train or dev.
+"""Homologs of test items in train or dev.
 
 The share of test items with a local alignment to a sequence of train or dev, on either strand, of at least 80% identity
 (`homolog_id`, or `--min-identity`) over half of the item (`homolog_cov`, or `--min-cover`), with an E-value of about

@@ -12,7 +12,7 @@ What to do: keep each locus in one split with `seqleak clean --mode resplit`, or
 
 from seqleak.checks._judged import kind_finding
 from seqleak.checks._links import held_out
-from seqleak.core.findings import NEEDLESS, SKIP, Finding, Levels
+from seqleak.core.findings import Finding, Levels, Needless
 from seqleak.core.kinds import LOCUS_GAP, NEIGHBOUR
 from seqleak.core.thresholds import SHARE
 from seqleak.engine.workspace import Workspace
@@ -29,7 +29,7 @@ CURE = "resplit"
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if not can_link(workspace, NEIGHBOUR):
-        return Finding(SKIP, "The items are not compared by coordinates.", evidence={NEEDLESS: True})
+        raise Needless("The items are not compared by coordinates.")
     across = held_out(workspace, sequences=False)
     return kind_finding(
         workspace,

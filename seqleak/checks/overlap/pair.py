@@ -11,7 +11,7 @@ What to do: run `seqleak clean`, and split such tasks by their elements rather t
 
 from seqleak.checks._links import held_out, link_finding
 from seqleak.checks._shares import comparable
-from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.findings import Finding, Levels, Needless
 from seqleak.core.kinds import OVERLAP_KINDS
 from seqleak.core.thresholds import OWN_CRITERION, SHARE
 from seqleak.engine.workspace import Workspace
@@ -26,7 +26,7 @@ LINKS = OVERLAP_KINDS
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if len(workspace.task.elements) < 2:
-        raise Skip("The items do not have several sequences.")
+        raise Needless("The items do not have several sequences.")
     across = held_out(workspace)
     return link_finding(
         workspace,

@@ -19,7 +19,7 @@ with `seqleak impact`.
 from seqleak.checks._judged import kind_finding
 from seqleak.checks._links import held_out
 from seqleak.checks._shares import comparable
-from seqleak.core.findings import NEEDLESS, SKIP, Finding, Levels, Skip
+from seqleak.core.findings import Finding, Levels, Needless, Skip
 from seqleak.core.kinds import TRANSLATED
 from seqleak.core.thresholds import LINK_CRITERION, PERCENT, SHARE
 from seqleak.engine.workspace import Workspace
@@ -38,9 +38,9 @@ def run(workspace: Workspace, levels: Levels) -> Finding:
     if reason := turned_off(workspace.settings):
         raise Skip(reason)
     if reason := why_not_translated(workspace):
-        return Finding(SKIP, reason, evidence={NEEDLESS: True})
+        raise Needless(reason)
     if not (searched := (across.owners & coding_items(workspace)).count(workspace.engine)):
-        return Finding(SKIP, "No test item has an open frame that is long enough.", evidence={NEEDLESS: True})
+        raise Needless("No test item has an open frame that is long enough.")
     return kind_finding(
         workspace,
         levels,

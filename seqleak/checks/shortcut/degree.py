@@ -15,7 +15,7 @@ import polars as pl
 
 from seqleak.checks._rules import Method, rule_finding
 from seqleak.core import causes
-from seqleak.core.findings import Finding, Levels, Skip
+from seqleak.core.findings import Finding, Levels, Needless
 from seqleak.core.thresholds import MCC, SHARE
 from seqleak.engine.workspace import Workspace
 from seqleak.items.reading import is_informative
@@ -32,7 +32,7 @@ THRESHOLDS = {"warn": 0.1, "fail": 0.3, "auroc_max_minority": SHARE(0.2)}
 
 def run(workspace: Workspace, levels: Levels) -> Finding:
     if len(workspace.task.elements) < 2:
-        raise Skip("The items are not made of several sequences.")
+        raise Needless("The items are not made of several sequences.")
     task_items = items(workspace)
     hashes = workspace.engine.select(task_items.elements, category=pl.when(is_informative()).then("canonical"))
     noun, rule = "score from each sequence's training labels", "Counting the labels that each sequence has in train"

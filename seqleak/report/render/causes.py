@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from seqleak.core.findings import NEEDLESS, SEVERITY, SKIP
 from seqleak.report.render.baselines import metric_name
 from seqleak.report.render.results import Result, findings, results
-from seqleak.report.render.text import brief, sentence, shorten
+from seqleak.report.render.text import brief, describe, sentence, shorten
 from seqleak.report.schema import Report
 
 MAX_COMMAND = 3000  # letters; a longer one is left to the JSON, since a shortened one would not run
@@ -19,6 +19,14 @@ class Cause:
     worth: str  # with the metric's name; empty where it was not measured
     remedy: str
     command: str | None
+
+    @property
+    def reason(self) -> str:
+        """Of the check that says most. In a task of pairs, it may hold for one sequence of each alone."""
+        first = self.checks[0]
+        column, *others = {example.get("column") for example in first.entry.get("examples") or []} or {None}
+        alone = f" In the examples, only the {shorten(describe(column), 48)} matches." * bool(column and not others)
+        return shorten(first.reason, 400) + alone
 
 
 def causes(report: Report) -> list[Cause]:

@@ -24,8 +24,8 @@ def headline(report: Report) -> str:
     if "causes" in report["verdict"]:  # they follow, and say what is wrong
         leaks = report["verdict"]["grades"].get("overlap") == FAIL
         outcome = "leaks" if leaks else "is flawed" if status == FAIL else "needs a closer look"
-        untrained = "" if report["task"]["n"].get("train") else " There was no training split to compare it with."
-        return f"This task {outcome}, for {counted(len(report['verdict']['causes']), 'reason')}.{untrained}"
+        task = "This task" if report["task"]["n"].get("train") else "Even with no training split to compare, this task"
+        return f"{task} {outcome}, for {counted(len(report['verdict']['causes']), 'reason')}."
     phrases = dict.fromkeys(result.entry["headline"] for result in findings(report) if result.status == status)
     *others, last = list(filter(None, phrases))[:3] or ["see the findings"]
     problems = f"{', '.join(others)}, and {last}" if others else last

@@ -45,7 +45,7 @@ def markdown_report(report: Report) -> str:
 
 
 def dataset_card(report: Report) -> str:
-    rows = [(cause.status, cause.title, cause.worth, cause.checks[0].reason) for cause in causes(report)]
+    rows = [(cause.status, cause.title, cause.worth, cause.reason) for cause in causes(report)]
     skipped = ", ".join(check.id for check in results(report, SKIP))
     audited = f"Audited with {digest.provenance(report)}: {digest.task_name(report)} ({digest.task_size(report)})."
     return page(
@@ -77,7 +77,7 @@ def _cause(cause: Cause) -> list[str]:
     worth = cause.worth and f"Worth {cause.worth}."
     return [
         f"### {cause.status}: {markdown_text(cause.title)}",
-        markdown_text(f"{worth} {cause.checks[0].reason}"),
+        markdown_text(f"{worth} {cause.reason}"),
         _with_commands(cause.remedy),
         f"    {terminal_text(cause.command)}" if cause.command else "",
     ]

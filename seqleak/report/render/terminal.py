@@ -82,7 +82,7 @@ def cause_lines(cause: Cause) -> list[str]:
     title = wrapped(cause.title + (f" (worth {cause.worth})" if cause.worth else ""), 6).lstrip()
     checks = f"({', '.join(check.id for check in cause.checks)})"
     lines = [f"{status_word(cause.status)}  {click.style(title, bold=True)}"]
-    lines += [wrapped(text, 6) for text in (f"{cause.checks[0].reason} {checks}", cause.remedy) if text]
+    lines += [wrapped(text, 6) for text in (f"{cause.reason} {checks}", cause.remedy) if text]
     return lines + ([f"        {click.style(terminal_text(cause.command), fg='cyan')}"] if cause.command else [])
 
 
