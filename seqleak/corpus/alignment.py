@@ -7,15 +7,20 @@ import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from seqleak.corpus.likeness import MILLION, Likeness
+from seqleak.corpus.words import expand
 from seqleak.dna.sequences import offsets_of
 
 EDIT_PENALTY = 2  # against 1 for a match; it keeps an alignment from running on into unrelated bases
 SHORT = 100  # a shorter sequence cannot spare the end beyond a gap, so it is always aligned with gaps
-CLUSTER, CLUSTER_BASES = 4, 8  # so many mismatches within so many bases are the sign of a gap
+# So many mismatches within so many bases. Two gaps that cancel each other leave only a hint, and so does chance.
+GAP_SIGN, GAP_HINT = (4, 8), (3, 24)
+CLEARANCE = 8  # a gap may lie this many bases from its hint
 FLANK = 3  # bases beside a window, into which gaps may move the ends of an alignment
-# Each of these costs one edit, whether it meets a base of the flank or none. That makes the ends of a global path free.
-_FILLER = b"#" * 2 * FLANK
+# It stands for each base of a flank. Its letters cost an edit each, whether they meet a base or none, which makes the
+# ends of a global path free.
+_FILLER = b"##"
 _USUAL_EDITS = 31  # a path is first sought in a band as narrow as this
+_UNBANDED = 300  # bases; a shorter path is found faster without a band
 
 
 class Pairs(NamedTuple):
@@ -50,54 +55,84 @@ class Alignments(NamedTuple):
 
 def align(pairs: Pairs, likeness: Likeness) -> Alignments:
     """Of the pairs that have an alignment which is alike and long enough."""
-    positions = np.flatnonzero(np.frombuffer(pairs.sequences, np.uint8) != np.frombuffer(pairs.windows, np.uint8))
-    mismatches, lengths = np.diff(np.searchsorted(positions, pairs.offsets)), np.diff(pairs.offsets)
-    pair = np.repeat(np.arange(len(lengths)), mismatches)
-    gapped = lengths < SHORT
-    spaced = positions + pair * CLUSTER_BASES  # so that no cluster spans two pairs
-    gapped[pair[: 1 - CLUSTER][spaced[CLUSTER - 1 :] - spaced[: 1 - CLUSTER] < CLUSTER_BASES]] = True
+    mismatches = np.flatnonzero(np.frombuffer(pairs.sequences, np.uint8) != np.frombuffer(pairs.windows, np.uint8))
+    hopeful = ~_shows_gap(pairs, mismatches, likeness)
+    lows, highs = np.where(hopeful, [pairs.offsets[:-1], pairs.offsets[1:]], _gapless_parts(pairs.offsets, mismatches))
+    gapped = np.flatnonzero(~hopeful)
+    hopeful[gapped] = _middles_alike(pairs, gapped, likeness)
+    pair, number = expand(*np.searchsorted(mismatches, [lows, np.where(hopeful, highs, lows)]))
+    substitutions = Edits(pair, mismatches.take(number), *np.zeros((2, len(pair)), np.int64))
+    gapped = gapped[hopeful[gapped]]
+    before = _edit_paths(pairs, gapped, pairs.offsets[gapped], lows[gapped])
+    after = _edit_paths(pairs, gapped, highs[gapped], pairs.offsets[gapped + 1])
+    order = np.argsort(np.concatenate([before.pair, pair, after.pair]), kind="stable")
+    edits = Edits(*(np.concatenate(columns).take(order) for columns in zip(before, substitutions, after, strict=True)))
+    found = _longest_stretches(edits, pairs.offsets, likeness)
+    return Alignments(*(column[hopeful & (found.end - found.start >= pairs.least_bases)] for column in found))
+
+
+def _shows_gap(pairs: Pairs, mismatches: np.ndarray, likeness: Likeness) -> np.ndarray:
+    bounds, lengths = np.searchsorted(mismatches, pairs.offsets), np.diff(pairs.offsets)
+    has_sign = np.diff(np.searchsorted(_clusters(mismatches, bounds, *GAP_SIGN), pairs.offsets)) > 0
     # With no more mismatches than this, a pair meets the levels even if it loses the ends beyond them.
     spare = (lengths - pairs.least_bases) // (1 + EDIT_PENALTY)
-    gapped &= mismatches > np.minimum(pairs.least_bases * likeness.edits_per_million // MILLION, spare)
-    plain = ~gapped[pair]
-    zeros = np.zeros(plain.sum(), np.int64)
-    substitutions = Edits(pair[plain], positions[plain], zeros, zeros)
-    paths = _edit_paths(pairs, np.flatnonzero(gapped), likeness)
-    order = np.argsort(np.append(substitutions.pair, paths.pair), kind="stable")
-    edits = Edits(*(np.append(*columns)[order] for columns in zip(substitutions, paths, strict=True)))
-    found = _longest_stretches(edits, pairs.offsets, likeness)
-    has_path = ~gapped | (np.bincount(paths.pair, minlength=len(lengths)) > 0)
-    return Alignments(*(column[has_path & (found.end - found.start >= pairs.least_bases)] for column in found))
+    harmless = np.minimum(pairs.least_bases * likeness.edits_per_million // MILLION, spare)
+    return (has_sign | (lengths < SHORT)) & (np.diff(bounds) > harmless)
 
 
-def _edit_paths(pairs: Pairs, chosen: np.ndarray, likeness: Likeness) -> Edits:
-    """A pair that is too unlike to be worth a path has no edits."""
-    starts, lengths = pairs.offsets[chosen], np.diff(pairs.offsets)[chosen]
-    spare = lengths - pairs.least_bases[chosen]
-    columns = starts, starts + lengths, (2 * chosen + 1) * FLANK, spare, likeness.most_edits(lengths)
-    counts, edits, filler = [], [], len(_FILLER)
-    for start, end, flank, left_out, most in zip(*(column.tolist() for column in columns), strict=True):
-        one, other, path = pairs.sequences[start:end], pairs.windows[start:end], []
-        if _middles_alike(one, other, left_out, most):
-            other = pairs.flanks[flank - FLANK : flank] + other + pairs.flanks[flank : flank + FLANK]
-            path = Levenshtein.editops(_FILLER + one + _FILLER, other, score_hint=_USUAL_EDITS).as_list()[
-                filler:-filler
-            ]
-        counts.append(len(path))
-        edits += path
-    kinds = np.frombuffer("".join([edit[0][0] for edit in edits]).encode(), "S1")  # r(eplace), i(nsert) or d(elete)
-    ours, theirs = (np.fromiter(map(itemgetter(side), edits), np.int64) - by for side, by in ((1, filler), (2, FLANK)))
-    steps = (kinds == b"i").astype(np.int64) - (kinds == b"d")
-    inside = (ours >= 0) & (ours < np.repeat(lengths, counts))
-    found = Edits(np.repeat(chosen, counts), np.repeat(starts, counts) + ours, theirs - ours, steps)
-    return Edits(*(column[inside] for column in found))
+def _gapless_parts(offsets: np.ndarray, mismatches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The start and end of each pair's longest part without a hint of a gap. Without one, both are the pair's end."""
+    starts, ends = offsets[:-1], offsets[1:]
+    hints = _clusters(mismatches, np.searchsorted(mismatches, offsets), *GAP_HINT)
+    cuts = np.sort(np.append(offsets, hints), kind="stable")
+    firsts = np.searchsorted(cuts, starts)
+    widest = _best(np.diff(cuts), firsts)
+    lows = cuts[widest] + (GAP_HINT[1] + CLEARANCE) * (widest > firsts)
+    highs = cuts[widest + 1] - CLEARANCE * (cuts[widest + 1] < ends)
+    return np.where((lows < highs) & (ends - starts >= SHORT), [lows, highs], ends)
 
 
-def _middles_alike(one: bytes, other: bytes, spare: int, most_edits: int) -> bool:
+def _clusters(mismatches: np.ndarray, bounds: np.ndarray, count: int, bases: int) -> np.ndarray:
+    """Where so many mismatches of one pair begin that lie within so many bases."""
+    spans, opens = mismatches[count - 1 :] - mismatches[: 1 - count], np.zeros(len(mismatches) + count, bool)
+    opens[: len(spans)] = spans < bases
+    opens[bounds[:, None] - np.arange(1, count)] = False
+    return mismatches.take(np.flatnonzero(opens))
+
+
+def _middles_alike(pairs: Pairs, chosen: np.ndarray, likeness: Likeness) -> list[bool]:
     """Any alignment that is long enough holds the middle, where all but a few bases must then find a match."""
-    middle, around = one[spare : len(one) - spare], other[max(spare - most_edits, 0) : len(one) - spare + most_edits]
-    matches = len(middle) - most_edits
-    return matches <= 0 or LCSseq.similarity(middle, around, score_cutoff=matches) > 0
+    starts, ends = pairs.offsets[chosen], pairs.offsets[chosen + 1]
+    spare, most_edits = ends - starts - pairs.least_bases[chosen], likeness.most_edits(ends - starts)
+    margin, needed = np.maximum(spare - most_edits, 0), ends - starts - 2 * spare - most_edits
+    columns = starts + spare, ends - spare, starts + margin, ends - margin, needed
+    return [
+        matches <= 0 or LCSseq.similarity(pairs.sequences[start:end], pairs.windows[low:high], score_cutoff=matches) > 0
+        for start, end, low, high, matches in zip(*(column.tolist() for column in columns), strict=True)
+    ]
+
+
+def _edit_paths(pairs: Pairs, chosen: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> Edits:
+    """Through a part of each chosen pair. A path may leave the diagonal at an end of its pair, but at no other end."""
+    chosen, starts, ends = (column[starts < ends] for column in (chosen, starts, ends))
+    lead, trail = FLANK * (starts == pairs.offsets[chosen]), FLANK * (ends == pairs.offsets[chosen + 1])
+    columns = starts, ends, (2 * chosen + 1) * FLANK, lead, trail
+    counts, edits = [], []
+    for start, end, flank, before, after in zip(*(column.tolist() for column in columns), strict=True):
+        one = _FILLER * before + pairs.sequences[start:end] + _FILLER * after
+        other = pairs.flanks[flank - before : flank] + pairs.windows[start:end] + pairs.flanks[flank : flank + after]
+        path = Levenshtein.editops(one, other, score_hint=_USUAL_EDITS if end - start > _UNBANDED else None).as_list()
+        counts.append(len(path) - len(_FILLER) * (before + after))
+        edits += path[len(_FILLER) * before : len(path) - len(_FILLER) * after]
+    kinds = np.frombuffer("".join([edit[0][0] for edit in edits]).encode(), "S1")  # r(eplace), i(nsert) or d(elete)
+    ours, theirs = (
+        np.fromiter(map(itemgetter(side), edits), np.int64) + np.repeat(starts - added, counts)
+        for side, added in ((1, len(_FILLER) * lead), (2, lead))
+    )
+    pair = np.repeat(chosen, counts)
+    inside = (ours >= pairs.offsets.take(pair)) & (ours < pairs.offsets.take(pair + 1))
+    found = Edits(pair, ours, theirs - ours, (kinds == b"i").astype(np.int64) - (kinds == b"d"))
+    return Edits(*(column[inside] for column in found))
 
 
 def _longest_stretches(edits: Edits, offsets: np.ndarray, likeness: Likeness) -> Alignments:

@@ -24,10 +24,9 @@ PLACES = pl.Schema(
         "reverse": pl.Boolean(),
     }
 )
-_BIAS = 1 << 28  # keeps a diagonal positive
-# From a task's codes and from a corpus's text to capitals. Other letters differ between the two, so N matches nothing.
-_OURS = np.frombuffer(b"ACGT".ljust(32, b"?") * 8, np.uint8)
-_THEIRS = bytes(dict(zip(b"ACGTUacgtu", b"ACGTT" * 2, strict=True)).get(byte, ord("N")) for byte in range(256))
+# A diagonal has a strand in bits 63-32, and in 31-0 where that would start in the text, made positive by this.
+_BIAS = 1 << 28
+_LETTERS = np.frombuffer(b"ACGT".ljust(32, b"?") * 8, np.uint8)  # of a task's codes
 
 
 @dataclass(frozen=True)
@@ -36,19 +35,28 @@ class _ProbeSet:
 
     finder: WordFinder
     bounds: np.ndarray  # of each word's probes
-    strands: np.ndarray  # the strand that has the word
-    offsets: np.ndarray  # of the word on that strand
+    diagonals: np.ndarray  # at position 0 of a text: 2n for probe n, and 2n + 1 for its word's other strand
 
     @classmethod
     def of(cls, probes: Probes, length: int, sequence_lengths: np.ndarray) -> "_ProbeSet":
+        forward = (2 * probes.sequence << 32) + _BIAS - probes.offset
+        reverse = (2 * probes.sequence + 1 << 32) + _BIAS - (sequence_lengths[probes.sequence] - length - probes.offset)
         turned = other_strand(probes.word, length) < probes.word
         words = np.where(turned, other_strand(probes.word, length), probes.word)
-        order = np.argsort(words, kind="stable")
-        strands = (2 * probes.sequence + turned)[order].astype(np.int32)
-        offsets = np.where(turned, sequence_lengths[probes.sequence] - length - probes.offset, probes.offset)
-        offsets = offsets[order].astype(np.int32)
+        diagonals = np.where(turned, [reverse, forward], [forward, reverse]).T[np.argsort(words, kind="stable")]
         words, sizes = np.unique(words, return_counts=True)
-        return cls(WordFinder.of(words, length), offsets_of(sizes), strands, offsets)
+        return cls(WordFinder.of(words, length), offsets_of(sizes), diagonals.ravel())
+
+    def hits(self, letters: np.ndarray, packed: np.ndarray, reach: int) -> Iterator[np.ndarray]:
+        """The diagonal of each, in bounded batches that overlap by the reach."""
+        positions, words = self.finder.find(letters, packed)
+        order = np.argsort(positions, kind="stable")
+        positions, words = positions.take(order), words.take(order)
+        firsts, lasts = self.bounds.take(words >> 1), self.bounds[1:].take(words >> 1)
+        for batch in batch_bounds(lasts - firsts, HITS_AT_ONCE):
+            some = slice(batch.start, np.searchsorted(positions, positions[batch.stop - 1] + reach))
+            occurrence, probe = expand(firsts[some], lasts[some])
+            yield self.diagonals.take(2 * probe + (words[some] & 1).take(occurrence)) + positions[some].take(occurrence)
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,7 @@ class Index:
 
     @classmethod
     def of(cls, sequences: Sequences, likeness: Likeness) -> "Index":
-        letters = np.concatenate([_OURS[side.raw] for side in (sequences, sequences.reverse_complement())])
+        letters = np.concatenate([_LETTERS[side.raw] for side in (sequences, sequences.reverse_complement())])
         votes, probe_sets = np.ones(len(sequences), np.int8), []
         for length, probes in choose_probes(sequences, likeness).items():
             members, chosen = np.unique(probes.sequence, return_counts=True)
@@ -82,43 +90,26 @@ class Index:
         """PLACES in records that lie end to end, each from one bound to the next."""
         letters = np.frombuffer(text, np.uint8)
         packed = pack(letters)
-        padded, found = with_margins(packed), [PLACES.to_frame()]
+        padded, found = with_margins(packed), [np.zeros((len(PLACES), 0))]
         for probes in self.probe_sets:
-            for hits in self._hits(probes, *probes.finder.find(letters, packed), bounds):
-                strands, starts = self._candidates(hits)
+            for hits in probes.hits(letters, packed, self.reach):
+                strands, starts = self._candidates(hits, bounds)
                 lengths = self.lengths[strands >> 1]
                 kept = np.flatnonzero(
                     may_align(self.packed, self.addresses[strands], lengths, padded, starts, self.likeness)
                 )
                 for batch in batch_bounds(lengths[kept], ALIGNED_AT_ONCE):
                     found.append(self._aligned(letters, bounds, strands[kept[batch]], starts[kept[batch]]))
-        return pl.concat(found)
+        columns = zip(PLACES.items(), np.hstack(found), strict=True)
+        return pl.DataFrame({name: column.astype(kind.to_python()) for (name, kind), column in columns})
 
-    def _hits(
-        self, probes: _ProbeSet, positions: np.ndarray, words: np.ndarray, bounds: np.ndarray
-    ) -> Iterator[np.ndarray]:
-        """In bounded batches that overlap. Bits 63-32 hold a strand, and 31-0 where it would start in the text."""
-        order = np.argsort(positions, kind="stable")
-        positions, words = positions[order], words[order]
-        firsts, lasts = probes.bounds.take(words >> 1), probes.bounds.take((words >> 1) + 1)
-        records = np.searchsorted(bounds, positions, "right") - 1
-        for batch in batch_bounds(lasts - firsts, HITS_AT_ONCE):
-            some = slice(batch.start, np.searchsorted(positions, positions[batch.stop - 1] + self.reach))
-            occurrence, probe = expand(firsts[some], lasts[some])
-            occurrence += batch.start
-            turned, record = words.take(occurrence) & 1, records.take(occurrence)
-            strands, offsets = probes.strands.take(probe) ^ turned, probes.offsets.take(probe)
-            lengths = self.lengths.take(strands >> 1)
-            starts = positions.take(occurrence) - np.where(turned, lengths - probes.finder.length - offsets, offsets)
-            inside = np.minimum(starts + lengths, bounds.take(record + 1)) - np.maximum(starts, bounds.take(record))
-            yield ((strands << 32) | (starts + _BIAS))[inside >= self.likeness.least_bases(lengths)]
-
-    def _candidates(self, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _candidates(self, hits: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The strand and the start of each group of hits that has enough votes, on the diagonal that has most."""
         keys, votes = np.unique(hits, return_counts=True)
-        if not len(keys):
-            return keys, keys
-        band = self.likeness.most_edits(self.lengths.take(keys >> 33)) + 1
+        lengths = self.lengths.take(keys >> 33)
+        _, lows, highs = _within_records(bounds, (keys & 0xFFFFFFFF) - _BIAS, lengths)
+        fits = np.flatnonzero(highs - lows >= self.likeness.least_bases(lengths))
+        keys, votes, band = keys.take(fits), votes.take(fits), self.likeness.most_edits(lengths.take(fits)) + 1
         # Gaps move a copy to nearby diagonals. In a tandem repeat these never end, so a run of them is cut at times.
         opens = np.diff(keys, prepend=-_BIAS) > band
         stretch = (keys - np.maximum.accumulate(keys * opens)) // (2 * band)
@@ -127,16 +118,15 @@ class Index:
         best = best[np.add.reduceat(votes, firsts) >= self.votes.take(best >> 33)]
         return best >> 32, (best & 0xFFFFFFFF) - _BIAS
 
-    def _aligned(self, text: np.ndarray, bounds: np.ndarray, strands: np.ndarray, starts: np.ndarray) -> pl.DataFrame:
-        """Where a sequence would hang over an end of its record, it is cut there."""
+    def _aligned(self, text: np.ndarray, bounds: np.ndarray, strands: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """A row for each column of PLACES."""
         lengths = self.lengths[strands >> 1]
-        records = np.searchsorted(bounds, starts + lengths // 2, "right").clip(1, len(bounds) - 1) - 1
-        lows, highs = np.maximum(starts, bounds[records]), np.minimum(starts + lengths, bounds[records + 1])
+        records, lows, highs = _within_records(bounds, starts, lengths)
         ours = gather(self.letters, self.addresses[strands] + lows - starts, highs - lows)
-        theirs = gather(text, lows, highs - lows).raw.tobytes().translate(_THEIRS)
+        theirs = _capitals(gather(text, lows, highs - lows).raw)
         beside = np.hstack([lows[:, None] + np.arange(-FLANK, 0), highs[:, None] + np.arange(FLANK)])
         in_record = (beside >= bounds[records, None]) & (beside < bounds[records + 1, None])
-        flanks = (text.take(beside, mode="clip") * in_record).tobytes().translate(_THEIRS)
+        flanks = _capitals(text.take(beside, mode="clip") * in_record)
         pairs = Pairs(ours.raw.tobytes(), theirs, ours.offsets, flanks, self.likeness.least_bases(lengths))
         found = align(pairs, self.likeness)
         strands, lengths, records, lows, starts = (
@@ -145,4 +135,15 @@ class Index:
         start, end, reverse = lows - starts + found.start, lows - starts + found.end, (strands & 1) == 1
         extent = np.where(reverse, [lengths - end, lengths - start], [start, end])
         place = lows - bounds[records] + [found.window_start, found.window_end]
-        return pl.DataFrame([strands >> 1, records, *extent, *place, found.identity, reverse], PLACES, orient="col")
+        return np.stack([strands >> 1, records, *extent, *place, found.identity, reverse])
+
+
+def _within_records(bounds: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The record that has the middle of each span, and the start and end of the span's part in it."""
+    records = np.searchsorted(bounds[1:-1], starts + (lengths >> 1), "right")
+    return records, np.maximum(starts, bounds.take(records)), np.minimum(starts + lengths, bounds[1:].take(records))
+
+
+def _capitals(letters: np.ndarray) -> bytes:
+    """Without the bit of lower case. `?` and `#` have that bit, so they match nothing."""
+    return (letters & 0xDF).tobytes().replace(b"U", b"T")
