@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from seqleak.corpus.alignment import FLANK, Pairs, align
+from seqleak.corpus.alignment import align
+from seqleak.corpus.edits import FLANK, Pairs
 from seqleak.corpus.likeness import Likeness
 from seqleak.corpus.packing import other_strand, pack
 from seqleak.corpus.probes import Probes, choose_probes, needed_votes
+from seqleak.corpus.ranges import expand, position_of_max
 from seqleak.corpus.screen import may_align, with_margins
-from seqleak.corpus.words import WordFinder, expand
+from seqleak.corpus.words import WordFinder
 from seqleak.dna.sequences import Sequences, batch_bounds, gather, offsets_of
 
 HITS_AT_ONCE = 1 << 19
@@ -105,7 +107,7 @@ class Index:
 
     def _candidates(self, hits: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The strand and the start of each group of hits that has enough votes, on the diagonal that has most."""
-        keys, votes = np.unique(hits, return_counts=True)
+        keys, votes = _counted(hits)
         lengths = self.lengths.take(keys >> 33)
         _, lows, highs = _within_records(bounds, (keys & 0xFFFFFFFF) - _BIAS, lengths)
         fits = np.flatnonzero(highs - lows >= self.likeness.least_bases(lengths))
@@ -114,7 +116,7 @@ class Index:
         opens = np.diff(keys, prepend=-_BIAS) > band
         stretch = (keys - np.maximum.accumulate(keys * opens)) // (2 * band)
         firsts = np.flatnonzero(opens | (np.diff(stretch, prepend=0) > 0))
-        best = keys[np.maximum.reduceat((votes << 32) | np.arange(len(keys)), firsts) & 0xFFFFFFFF]
+        best = keys[position_of_max(votes, firsts)]
         best = best[np.add.reduceat(votes, firsts) >= self.votes.take(best >> 33)]
         return best >> 32, (best & 0xFFFFFFFF) - _BIAS
 
@@ -136,6 +138,14 @@ class Index:
         extent = np.where(reverse, [lengths - end, lengths - start], [start, end])
         place = lows - bounds[records] + [found.window_start, found.window_end]
         return np.stack([strands >> 1, records, *extent, *place, found.identity, reverse])
+
+
+def _counted(hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As np.unique, in half the time: hits come in the order of the text, so a radix sort by strand does most of it."""
+    hits = hits.take(np.argsort((hits >> 32).astype(np.uint16), kind="stable"))
+    hits.sort(kind="stable")
+    firsts = np.flatnonzero(np.diff(hits, prepend=-1) > 0)
+    return hits.take(firsts), np.diff(firsts, append=len(hits))
 
 
 def _within_records(bounds: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -85,8 +85,10 @@ def fasta_pieces(path: InputPath, size: int) -> Iterator[Piece]:
 def _without_whitespace(records: list[bytes]) -> tuple[bytes, np.ndarray]:
     """All records are cleaned at once, with a mark between them."""
     text = b">".join(records)
-    for blank in b"\n\r \t0123456789":  # GenBank numbers its lines
+    for blank in b"\n\r":
         text = text.replace(bytes([blank]), b"") if blank in text else text
+    if np.frombuffer(text, np.uint8).min(initial=255) < ord(">"):
+        text = text.translate(None, b" \t0123456789")  # GenBank numbers its lines
     marks = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(">")) if len(records) > 1 else np.zeros(0, int)
     text = text.replace(b">", b"") if len(marks) else text
     return text, np.concatenate([[0], marks - np.arange(len(marks)), [len(text)]])

@@ -55,12 +55,11 @@ class Searcher:
         found = self.index.places(piece.text, piece.bounds)
         records = found["record"].to_numpy()
         origins = np.where(records == 0, piece.origin, 0)
-        return found.drop("sequence").with_columns(
-            *(found[name] + origins for name in ("record_start", "record_end")),
-            query=self.keys[found["sequence"].to_numpy()],
-            record=piece.names.gather(records),
-            number=records + piece.first,
-        )
+        # Expressions would wake Polars' threads, which costs more than these few rows do.
+        columns = found.to_dict() | {name: found[name].to_numpy() + origins for name in ("record_start", "record_end")}
+        query = self.keys[columns.pop("sequence").to_numpy()]
+        named = {"query": query, "record": piece.names.gather(records), "number": records + piece.first}
+        return pl.DataFrame(columns | named)
 
 
 @lru_cache(1)

@@ -11,7 +11,7 @@ from seqleak.dna.sequences import batch_bounds
 BLOCK = 8  # bases in 16 bits
 LONGEST_SCREENED = 1 << 13  # the work grows with the square of the length, so longer sequences all pass
 MARGIN = LONGEST_SCREENED  # bytes at both ends of packed text, within which any window stays
-_BASES_AT_ONCE = 1 << 19
+_BASES_AT_ONCE = 1 << 21
 
 
 def with_margins(packed: np.ndarray) -> np.ndarray:

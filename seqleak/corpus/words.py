@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqleak.corpus.packing import K, kmer_hashes, other_strand, strided_kmers
+from seqleak.corpus.ranges import expand
 
-SAMPLES_AT_ONCE = 1 << 16  # their arrays stay in the processor's cache
+SAMPLES_AT_ONCE = 1 << 15  # their arrays stay in the processor's cache
 _ENTRIES_PER_BUCKET = 2  # at most, on average
 _LEAST_BUCKET_BITS = 16
 _PLACE_BITS = 4  # for a k-mer's position in its word
@@ -57,27 +58,24 @@ class WordFinder:
     def find(self, letters: np.ndarray, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The position of each occurrence, and the number of its word."""
         samples = np.pad(strided_kmers(packed, self.stride), 1)
-        count, found = max(len(letters) - K + self.stride, 0) // self.stride, []
-        for some in _runs(count):
-            hashes = kmer_hashes(samples[1 : count + 1][some])
-            passed = self._passing(hashes)
-            sampled = some.start + passed
-            # Packed, a gap reads as a run of G.
-            real = np.flatnonzero(letters.take(sampled * self.stride) | 0x20 != ord("n"))
-            found.append(self._confirmed(samples, sampled.take(real), hashes.take(passed.take(real))))
+        inner = samples[1 : 1 + max(len(letters) - K + self.stride, 0) // self.stride]
+        passed = np.concatenate([some.start + self._passing(inner[some]) for some in _runs(len(inner))])
+        passed = passed[letters.take(passed * self.stride) | 0x20 != ord("n")]  # packed, a gap reads as a run of G
+        found = [self._confirmed(samples, passed[some]) for some in _runs(len(passed))]
         positions, numbers = map(np.concatenate, zip(*found, strict=True))
         inside = (positions >= 0) & (positions + self.length <= len(letters))
         return positions[inside], numbers[inside]
 
-    def _passing(self, hashes: np.ndarray) -> np.ndarray:
+    def _passing(self, kmers: np.ndarray) -> np.ndarray:
+        hashes = kmer_hashes(kmers)
         wanted = _two_bits(hashes)
         return np.flatnonzero(self.bloom.take(hashes >> self.shift, mode="wrap") & wanted == wanted)
 
-    def _confirmed(self, samples: np.ndarray, sampled: np.ndarray, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _confirmed(self, samples: np.ndarray, sampled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`samples` has a spare k-mer at each end. A sample's neighbours give its flanks: a stride to each side."""
         before, kmers, after = (samples[offset:].take(sampled) for offset in range(3))
         flanks = (after >> 2 * (K - self.stride)).astype(np.uint64) << 2 * self.stride | before & 4**self.stride - 1
-        turned = kmers > other_strand(kmers)
+        hashes, turned = kmer_hashes(kmers), kmers > other_strand(kmers)
         flanks = np.where(turned, other_strand(flanks, 2 * self.stride), flanks)
         buckets = (hashes >> self.shift).astype(np.int64)
         sample, entry = expand(self.bounds.take(buckets), self.bounds[1:].take(buckets))
@@ -90,13 +88,6 @@ class WordFinder:
         turned, places = turned.take(sample), entries & _PLACE
         positions = sampled.take(sample) * self.stride - np.where(turned, self.stride - 1 - places, places)
         return positions, (entries >> _PLACE_BITS) ^ turned
-
-
-def expand(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every value of some ranges: the number of its range, and the value."""
-    counts = (stops - starts).astype(np.int64)
-    ranges = np.repeat(np.arange(len(counts)), counts)
-    return ranges, np.arange(len(ranges)) + (stops - np.cumsum(counts)).take(ranges)
 
 
 def _entries(words: np.ndarray, places: int) -> np.ndarray:

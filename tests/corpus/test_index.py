@@ -118,6 +118,14 @@ def test_a_long_gap_counts_by_its_bases(rng):
         assert pairs(places(sequences, hidden(rng, longer))) == expected
 
 
+@pytest.mark.parametrize("apart", [3, 4, 6])
+def test_two_gaps_that_cancel_each_other_count_as_two_edits_far_from_a_third(rng, apart):
+    sequences = [random_dna(rng, 400) for _ in range(50)]
+    copies = [one[:150] + "N" + one[150 : 150 + apart] + one[151 + apart : 330] + one[331:] for one in sequences]
+    found = places(sequences, hidden(rng, copies))
+    assert pairs(found) == own_records(sequences) and found["identity"].min() >= 1 - 3 / 400
+
+
 def test_a_place_lies_in_one_record(rng):
     one = random_dna(rng, 300)
     assert not len(places([one], [random_dna(rng, 50) + one[:150], one[150:] + random_dna(rng, 50)]))
