@@ -111,11 +111,13 @@ class _Job:
 
     def _counted(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         """The count is a file, so that it comes from a worker too. Once the run has ended, writing it stops the job."""
-        bases = 0
+        bases, count = 0, self.result.with_suffix(".bases")
+        count.touch()
         for piece in pieces:
             yield piece
             bases += len(piece.text)
-            self.result.with_suffix(".bases").write_text(str(bases))
+            with open(count, "r+") as file:  # in place, so that a reader never finds it empty
+                file.write(f"{bases:20}")
 
 
 def scan(

@@ -16,7 +16,6 @@ from seqleak.audit.files import AuditFiles
 from seqleak.audit.run import audit
 from seqleak.core.errors import InputError, SeqleakWarning
 from seqleak.core.settings import Settings
-from seqleak.corpus import scan
 from seqleak.corpus.shards import Shard
 from seqleak.report.render.impact import headline, score_rows, verdicts
 from seqleak.report.render.latex import latex_impact
@@ -208,11 +207,12 @@ def test_a_stopped_run_goes_on_from_its_finished_shards(rows, rng, opened):
 
 
 def test_progress_counts_shards(rows, rng, monkeypatch):
-    monkeypatch.setattr(scan, "SECONDS_PER_UPDATE", 0.01)
-    Path("a.fa").write_text(">a\n" + "ACGGT" * 400_000)
+    force(monkeypatch, SECONDS_PER_UPDATE=0.0001, PIECE_BASES=1 << 20)
+    Path("a.fa").write_text(">a\n" + "ACGGT" * 4_000_000)
     steps = []
     seqleak.run_audit(task_of(rows), checks="corpus", corpus="a.fa", progress=steps.append)
-    assert "corpus: 1 of 1 shards, 2 Mb read" in steps
+    counts = [int(step.split()[-3]) for step in steps if step.endswith("Mb read")]
+    assert "corpus: 1 of 1 shards, 20 Mb read" in steps and counts == sorted(counts)
 
 
 @pytest.mark.parametrize("options", [{}, {"drop_from": "train"}, {"mode": "resplit"}])
