@@ -26,7 +26,7 @@ def resplit(assignment: Assignment, allocator: Allocator) -> Assignment:
     if allocator.varied and not relations.plan.force and ruins(replace(assignment, part_of=part_of), allocator.strata):
         return replace(assignment, part_of=part_of)
     with relations.among(kept) as between:
-        while crossing := Table.concat(list(_crossings(relations, between, part_of, changed))):
+        while crossing := _crossing_links(relations, between, part_of, changed):
             links, groups = Table.concat([links, crossing]), relations.groups(crossing, start=groups)
             before, part_of = part_of, allocator.reunite(groups, part_of)
             if allocator.varied and relations.plan.k_folds:
@@ -34,16 +34,17 @@ def resplit(assignment: Assignment, allocator: Allocator) -> Assignment:
     return replace(assignment, part_of=part_of, links=links)
 
 
-def _crossings(relations: Relations, between: Between, part_of: Table, changed: Table | None) -> Iterator[Table]:
-    """The first fold is the one that is audited. The others are searched again only where items have `changed`.
+def _crossing_links(relations: Relations, between: Between, part_of: Table, changed: Table | None) -> Table:
+    """Empty only if a whole search of every part finds none.
 
-    Among repeats each whole search finds a few faint links that the last did not, so five at a time would not end.
+    New links mostly show at the items that have `changed`, and searching those first saves whole searches.
     """
-    first, *others = relations.plan.comparisons
-    yield between(part_of, first)
-    for comparison in others:
-        for some in _narrowed(relations.engine, part_of, changed, comparison) if changed else [part_of]:
-            yield between(some, comparison)
+    engine, comparisons = relations.engine, relations.plan.comparisons
+    if changed:
+        found = [between(some, one) for one in comparisons for some in _narrowed(engine, part_of, changed, one)]
+        if any(found):
+            return Table.concat(found)
+    return Table.concat([between(part_of, comparison) for comparison in comparisons])
 
 
 def _narrowed(engine: Engine, part_of: Table, changed: Table, comparison: Comparison) -> Iterator[Table]:

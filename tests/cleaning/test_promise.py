@@ -108,6 +108,25 @@ def test_links_that_the_first_search_missed_are_found_in_the_result(tmp_path, rn
     assert [size / len(rows) for size in sizes] == pytest.approx([*options.get("fractions", [1 / 3] * 3), 0], abs=0.02)
 
 
+def test_every_fold_is_searched_whole_as_it_is_written(tmp_path, rng, monkeypatch):
+    between, found_nothing = relations.Relations.between, []
+
+    def recording(self, part_of, comparison):
+        if not (links := between(self, part_of, comparison)):
+            found_nothing.append((comparison.later, [f"fold{part}" for part in part_of.read()["part"]]))
+        return links
+
+    monkeypatch.setattr(relations.Relations, "between", recording)
+    monkeypatch.setattr(relations, "spanning_links", lambda *arguments, **how: [])  # so that items must move
+    rows = clean_rows(rng, length=40)
+    for number in range(8):
+        rows[number]["sequence"] = rows[100 + number]["sequence"]
+    record, manifest = cleaned(rows, tmp_path, seqleak.split, k_folds=3, links="exact", reaudit=False)
+    assert record["relations"]["exact"]
+    written = [entry["new_split"] for entry in manifest]
+    assert {fold for fold, parts in found_nothing if parts == written} == {0, 1, 2}
+
+
 @pytest.mark.slow
 def test_a_split_that_will_be_refused_is_not_searched_again(tmp_path, rng, monkeypatch):
     monkeypatch.setattr(resplitting, "_crossings", lambda *_: pytest.fail("The result was searched."))
