@@ -3,9 +3,15 @@
     python benchmarks/splits.py clusters TASK
     python benchmarks/splits.py pairs TASK
 
-`clusters` pools the task's items and splits them 80/20: with `--strict`, and by a random deal of the clusters of
-`mmseqs easy-cluster` at the same levels, 80% identity over half of a sequence. The judge is `blastn -task blastn`, and
-a hit has an E-value of at most 1e-4. MMseqs2 needs 8 GB, however small the task.
+`clusters` pools the task's items and splits them 80/20 in two ways, each on one thread:
+
+    seqleak split --strict --force --no-reaudit
+    mmseqs easy-cluster --min-seq-id 0.8 -c 0.5, whose clusters are then dealt at random
+
+`blastn -task blastn -evalue 1e-4` then searches train for each test item. An item has a hit if BLASTN reports any
+alignment, however short. It has a homolog if one of those has 80% identity over half of the test item, which is the
+level that MMseqs2 was asked to cluster at. MMseqs2 needs 8 GB, however small the task. --force lets seqleak write
+a split whose test set lacks a class, as a deal of clusters may.
 
 `pairs` splits a task of pairs 80/10/10 with `--unseen both`, and by random deals of its distinct sequences. Those deals
 ignore relatives, which is in their favour.
@@ -23,6 +29,8 @@ import polars as pl
 from cost import Cost, apart, measure
 
 TEST_SHARE = 0.2
+IDENTITY, COVER = 0.8, 0.5
+HIT_FIELDS = ("qseqid", "pident", "qstart", "qend", "qlen")
 FRACTIONS = np.array([0.8, 0.1, 0.1])
 DEALS = 100
 
@@ -39,14 +47,14 @@ def write_fasta(rows: pl.DataFrame, path: Path) -> None:
 
 
 def by_seqleak(rows: pl.DataFrame, folder: Path) -> tuple[Cost, pl.Series]:
-    flags = ("--strict", "--fractions", f"{1 - TEST_SHARE},{TEST_SHARE}", "--threads", 1, "--no-reaudit")
+    flags = ("--strict", "--force", "--fractions", f"{1 - TEST_SHARE},{TEST_SHARE}", "--threads", 1, "--no-reaudit")
     cost = measure("split", folder / "items.parquet", *flags, "--out-dir", folder / "out")
     return cost, pl.read_csv(folder / "out/manifest.tsv", separator="\t")["new_split"]
 
 
 def by_mmseqs(rows: pl.DataFrame, folder: Path) -> tuple[Cost, pl.Series]:
     write_fasta(rows, folder / "items.fa")
-    flags = ("--min-seq-id", 0.8, "-c", 0.5, "--threads", 1)
+    flags = ("--min-seq-id", IDENTITY, "-c", COVER, "--threads", 1)
     files = (folder / name for name in ("items.fa", "clusters", "scratch"))
     cost = measure(
         "mmseqs", "easy-cluster", *files, *flags, start=("-c", "import os, sys; os.execvp('mmseqs', sys.argv[1:])")
@@ -60,23 +68,27 @@ def by_mmseqs(rows: pl.DataFrame, folder: Path) -> tuple[Cost, pl.Series]:
     return cost, pl.Series(np.where(np.isin(cluster, in_test), "test", "train"))
 
 
-def share_with_hit(rows: pl.DataFrame, splits: pl.Series, folder: Path) -> float:
+def blastn_hits(rows: pl.DataFrame, splits: pl.Series, folder: Path) -> pl.DataFrame:
+    """The alignments of test items with train: the test `item`, percent `identity`, and its share that they `cover`."""
     for split in ("train", "test"):
         write_fasta(rows.filter(splits == split), folder / f"{split}.fa")
     where = {"cwd": folder, "env": {**os.environ, "BLAST_USAGE_REPORT": "false"}}
     subprocess.check_output(["makeblastdb", "-in", "train.fa", "-dbtype", "nucl"], **where)
     search = ["blastn", "-task", "blastn", "-query", "test.fa", "-db", "train.fa", "-evalue", "1e-4"]
-    hits = subprocess.check_output([*search, "-max_target_seqs", "5", "-outfmt", "6 qseqid"], **where)
-    return len(set(hits.split())) / (splits == "test").sum()
+    output = subprocess.check_output([*search, "-outfmt", f"6 {' '.join(HIT_FIELDS)}"], text=True, **where)
+    hits = pl.DataFrame(list(map(str.split, output.splitlines())), dict.fromkeys(HIT_FIELDS, str), orient="row")
+    cover = (pl.col("qend") - pl.col("qstart") + 1) / pl.col("qlen")
+    return hits.cast(float).select(item="qseqid", identity="pident", cover=cover)
 
 
 def clusters(rows: pl.DataFrame, folder: Path) -> None:
-    for method in (by_seqleak, by_mmseqs):
+    for name, method in {"seqleak": by_seqleak, "MMseqs2": by_mmseqs}.items():
         cost, splits = method(rows, folder)
-        sizes = f"kept {(splits != 'dropped').sum():,} of {len(rows):,}, {(splits == 'test').sum():,} in test"
-        print(
-            f"  {method.__name__:10} {cost}  {sizes}, {share_with_hit(rows, splits, folder):.1%} with a hit", flush=True
-        )
+        hits, tested = blastn_hits(rows, splits, folder), (splits == "test").sum()
+        homologs = hits.filter(pl.col("identity") >= 100 * IDENTITY, pl.col("cover") >= COVER)
+        with_hit, with_homolog = (found["item"].n_unique() / tested for found in (hits, homologs))
+        sizes = f"kept {(splits != 'dropped').sum():,} of {len(rows):,}, {tested:,} in test"
+        print(f"  {name}  {cost}  {sizes}, {with_hit:.1%} with a hit, {with_homolog:.1%} with a homolog", flush=True)
 
 
 def pairs(task: Path, rows: pl.DataFrame, folder: Path) -> None:
