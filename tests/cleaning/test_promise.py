@@ -129,7 +129,7 @@ def test_every_fold_is_searched_whole_as_it_is_written(tmp_path, rng, monkeypatc
 
 @pytest.mark.slow
 def test_a_split_that_will_be_refused_is_not_searched_again(tmp_path, rng, monkeypatch):
-    monkeypatch.setattr(resplitting, "_crossings", lambda *_: pytest.fail("The result was searched."))
+    monkeypatch.setattr(resplitting, "_crossing_links", lambda *_: pytest.fail("The result was searched."))
     ancestor = random_dna(rng, 200)
     rows = [{**row, "sequence": ancestor} for row in clean_rows(rng, 90, 0, 0)] + clean_rows(rng, 5, 0, 5, 200)
     with pytest.raises(SplitRefused, match="largest group has 90"):
