@@ -33,6 +33,7 @@ from seqleak.corpus.outputs import bed_text
 from seqleak.engine.engine import open_engine
 from seqleak.engine.steps import Progress, Steps
 from seqleak.engine.workspace import Workspace
+from seqleak.harm.families import has_families, item_families
 from seqleak.inputs import Task, load_reference
 from seqleak.inputs.genome import resolve_genomes
 from seqleak.items.table import items, with_dev_as_test
@@ -211,9 +212,11 @@ def _run_all(
 
 
 def _search_ahead(workspace: Workspace, kinds: tuple[Kind, ...]) -> None:
-    """The searches that the checks will ask for last. One that fails is made again by its check, which reports it."""
+    """The searches that will be asked for last. One that fails is made again by its check, which reports it."""
     for kind, across in product(kinds[::-1], held_out_crossings(workspace)[::-1]):
         link_candidates(workspace, across, kind)
+    if has_families(workspace, kinds):
+        item_families(workspace, kinds)
 
 
 def _run(workspace: Workspace, check: Check, levels: Levels) -> Finding:

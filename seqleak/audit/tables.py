@@ -12,7 +12,7 @@ from seqleak.core.kinds import DISTANT, EXACT, HOMOLOGY, KINDS, NEAR, TRANSLATED
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.harm.counting import judged_links
-from seqleak.harm.families import item_families
+from seqleak.harm.families import has_families, item_families
 from seqleak.harm.predictions import smooth_predictions
 from seqleak.items.features import MEANINGS, all_features, by_element
 from seqleak.items.reading import is_informative
@@ -93,7 +93,7 @@ def items_table(workspace: Workspace, checks: Collection[Check], links: Table) -
         tables.append(folds(workspace).table.select(cv_fold="fold"))
     if NEAR in kinds:
         tables.append(item_groups(workspace))
-    if workspace.settings.since("v3.0") and all(kind in kinds for kind in KINDS if can_link(workspace, kind)):
+    if has_families(workspace, kinds):
         tables.append(item_families(workspace, kinds))
     if NEAR in kinds and crossings:
         answers = Table.concat([lookup(workspace, across).answers for across in crossings])

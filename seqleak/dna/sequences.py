@@ -138,6 +138,9 @@ class Sequences:
         """The sequence that holds each of the ascending positions."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(np.searchsorted(positions, self.offsets)))
 
+    def without(self, flags: int) -> "Sequences":
+        return Sequences(self.raw & ~np.uint8(flags), self.offsets)
+
     def reverse_complement(self) -> "Sequences":
         """Every sequence's other strand. The sequences come in reverse order too."""
         return Sequences(complement(_reversed(self.raw)), self.offsets[-1] - self.offsets[::-1])

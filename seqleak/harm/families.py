@@ -5,20 +5,27 @@ from dataclasses import replace
 
 import polars as pl
 
-from seqleak.core.kinds import LOCUS_GAP, NEAR, Kind
+from seqleak.core.kinds import KINDS, LOCUS_GAP, NEAR, Kind
 from seqleak.engine.components import merge_groups
 from seqleak.engine.tables import Table
-from seqleak.engine.workspace import Workspace
+from seqleak.engine.workspace import Workspace, table_by
 from seqleak.harm.counting import Ruling, counting_only, judged_links
 from seqleak.items.table import items
 from seqleak.links.crossings import held_out_crossings
 from seqleak.links.groups import sequence_groups
 from seqleak.links.spanning import spanning_links, spanning_ties
+from seqleak.links.table import CRITERIA, can_link
 from seqleak.links.ties import asked_ties
 
 _EDGE = pl.Schema({"one": pl.Int32(), "other": pl.Int32()})
 
 
+def has_families(workspace: Workspace, kinds: Collection[Kind]) -> bool:
+    """Without one of the kinds that could link items, they would be too small to trust."""
+    return workspace.settings.since("v3.0") and all(kind in kinds for kind in KINDS if can_link(workspace, kind))
+
+
+@table_by(*CRITERIA)
 def item_families(workspace: Workspace, kinds: Collection[Kind]) -> Table:
     """Per item: a `family` from 0, by the links of these kinds that count, and the default ties.
 

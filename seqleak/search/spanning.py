@@ -27,10 +27,17 @@ from seqleak.search.translated import frame_aligner, frame_candidates, protein_p
 KEEP = 8  # candidates per sequence and round
 ROUNDS = 6
 UNSEEN_SAMPLES = 4  # shared k-mers that should have given this many samples give none once in 50
+ONE_TURN = 1 / 16  # of a task's pairs; so few cost less than the turns that would spare some of them
 GIANT = 1000  # sequences; the largest group, if it has more, leaves further searching to those outside it
 Keep = Callable[[pl.DataFrame], pl.DataFrame]  # those of some linked pairs that join groups; it may run on a worker
 Hopeless = Callable[[Spans], np.ndarray]  # per stretch: whether no alignment through it would be kept
 _UPWARD = pl.col("query") < pl.col("target")
+# A pair is mostly proposed from both sides; the second is not needed when the first holds.
+_TURNS = [
+    side & pl.col("choice").is_between(above + 1, deepest)
+    for above, deepest in pairwise((0, 1, 3, 2**31 - 1))
+    for side in (_UPWARD, ~_UPWARD)
+]
 _PAIR = pl.min_horizontal("query", "target").cast(pl.Int64) * 2**32 + pl.max_horizontal("query", "target")  # either way
 
 
@@ -178,14 +185,11 @@ def _connect(
         ):
             break
         waiting = engine.query("first_proposals", candidates=candidates) if symmetric else candidates
-        for above, deepest in pairwise((0, 1, 3, 2**31 - 1)):
-            # A pair is mostly proposed from both sides; the second is not needed when the first holds.
-            for side in (_UPWARD, ~_UPWARD):
-                turn = side & pl.col("choice").is_between(above + 1, deepest)
-                if pairs := engine.transform(partial(_between_groups, groups, turn), waiting):
-                    confirmed.append(engine.transform(lambda some: keep(confirm(some)), pairs, rows))
-                    groups = merge_groups(engine, groups, _edges(confirmed[-1]))
-                    pairs.discard()
+        for turn in _TURNS if len(waiting) > rows * ONE_TURN else [pl.col("choice") > 0]:
+            if pairs := engine.transform(partial(_between_groups, groups, turn), waiting):
+                confirmed.append(engine.transform(lambda some: keep(confirm(some)), pairs, rows))
+                groups = merge_groups(engine, groups, _edges(confirmed[-1]))
+                pairs.discard()
         queries = _unfinished(workspace, candidates, groups)
     return confirmed, groups
 

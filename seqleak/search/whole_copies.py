@@ -7,7 +7,7 @@ import polars as pl
 
 from seqleak.dna.compare import edits_between
 from seqleak.dna.kmers import Occurrences, Seed, clean_starts
-from seqleak.dna.sequences import LOWER, SIMPLE, Sequences, batch_bounds
+from seqleak.dna.sequences import ADAPTER, LOWER, SIMPLE, Sequences, batch_bounds
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table
 from seqleak.items.reading import BATCH_BASES
@@ -57,7 +57,7 @@ def _unmasked_word_index(workspace: Workspace) -> Index | None:
     for rows in workspace.engine.select(distinct.table, "address", "length", where=hidden).frames():
         spans = spans_of(distinct.store, rows)
         for part in batch_bounds(spans.lengths, BATCH_BASES):
-            batch = _with_repeats(spans[part].read())
+            batch = spans[part].read().without(SIMPLE | ADAPTER)
             for strand in (batch, batch.reverse_complement()):
                 wanted[_slots(seed, wanted, strand)[clean_starts(strand, seed.span)]] = True
     lengths = distinct.sizes.filter(hidden)["length"]
@@ -68,16 +68,16 @@ def _unmasked_word_index(workspace: Workspace) -> Index | None:
     return build_index(workspace, partial(_words, seed, scale, wanted), seed.span, expected, once=True, among=among)
 
 
-def _with_repeats(batch: Sequences) -> Sequences:
-    return Sequences(batch.raw & ~np.uint8(SIMPLE), batch.offsets)
-
-
 def _slots(seed: Seed, wanted: np.ndarray, batch: Sequences) -> np.ndarray:
     return seed.slots(batch.raw, len(wanted).bit_length() - 1)
 
 
 def _words(seed: Seed, scale: int, wanted: np.ndarray, batch: Sequences) -> Occurrences:
-    keep = wanted.take(_slots(seed, wanted, batch)) & clean_starts(_with_repeats(batch), seed.span)
+    clean = clean_starts(batch.without(SIMPLE), seed.span)
+    keep = clean & wanted.take(_slots(seed, wanted, batch))
+    # An edit spoils no more words than a word has bases, so a sequence with more unwanted ones is no copy.
+    possible = batch.sums(clean ^ keep) <= seed.span * (batch.lengths // BASES_PER_EDIT)
+    keep &= np.repeat(possible, batch.lengths)
     return seed.at(batch.raw, np.flatnonzero(keep & seed.sampled(batch.raw, scale) if scale > 1 else keep))
 
 
