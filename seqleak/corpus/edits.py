@@ -4,10 +4,10 @@ Comparing base by base is fast, and aligning is not. So only the parts of a pair
 """
 
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from rapidfuzz.distance import LCSseq, Levenshtein
+from rapidfuzz.distance import Editops, LCSseq, Levenshtein
 
 from seqleak.corpus.likeness import MILLION, Likeness
 from seqleak.corpus.ranges import expand, position_of_max
@@ -81,7 +81,8 @@ def _gapless_parts(offsets: np.ndarray, mismatches: np.ndarray) -> tuple[np.ndar
     widest = position_of_max(np.diff(cuts), firsts)
     lows = cuts[widest] + (GAP_HINT[1] + CLEARANCE) * (widest > firsts)
     highs = cuts[widest + 1] - CLEARANCE * (cuts[widest + 1] < ends)
-    return np.where((lows < highs) & (ends - starts >= SHORT), [lows, highs], ends)
+    exists = (lows < highs) & (ends - starts >= SHORT)
+    return np.where(exists, lows, ends), np.where(exists, highs, ends)
 
 
 def _clusters(mismatches: np.ndarray, bounds: np.ndarray, count: int, bases: int) -> np.ndarray:
@@ -109,12 +110,13 @@ def _edit_paths(pairs: Pairs, chosen: np.ndarray, starts: np.ndarray, ends: np.n
     chosen, starts, ends = (column[starts < ends] for column in (chosen, starts, ends))
     lead, trail = FLANK * (starts == pairs.offsets[chosen]), FLANK * (ends == pairs.offsets[chosen + 1])
     columns = starts, ends, (2 * chosen + 1) * FLANK, lead, trail
-    counts, fields = [], []
+    counts: list[int] = []
+    fields: list[Any] = []  # tag, our position, theirs, and so on
     for start, end, flank, before, after in zip(*(column.tolist() for column in columns), strict=True):
         one = _FILLER * before + pairs.sequences[start:end] + _FILLER * after
         other = pairs.flanks[flank - before : flank] + pairs.windows[start:end] + pairs.flanks[flank : flank + after]
         path = Levenshtein.editops(one, other, score_hint=_USUAL_EDITS if end - start > _UNBANDED else None)
-        edits = path[len(_FILLER) * before : len(path) - len(_FILLER) * after].as_list()
+        edits = cast(Editops, path[len(_FILLER) * before : len(path) - len(_FILLER) * after]).as_list()
         counts.append(len(edits))
         fields += chain.from_iterable(edits)
     ours = np.array(fields[1::3], np.int64) + np.repeat(starts - len(_FILLER) * lead, counts)

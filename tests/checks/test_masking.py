@@ -90,6 +90,17 @@ def test_whole_copies_agree_with_brute_force(rng, rules):
     assert not (items.filter(~close)["containment"] > 0.95).any()
 
 
+def test_a_whole_copy_is_found_where_its_edits_unmask_a_repeat_and_an_adapter(rng):
+    def changed_at(sequence, *sites):
+        return "".join(mutate(rng, base, 1) if i in sites else base for i, base in enumerate(sequence))
+
+    adapter = random_dna(rng, 24)
+    hidden = [adapter + random_dna(rng, 16) + random_dna(rng, 5) * 6 + random_dna(rng, 15) for _ in range(30)]
+    others = [adapter + random_dna(rng, 61) for _ in range(200)]
+    items, _ = audited(rows_of(hidden + others, [changed_at(s, 12, 33, 55, 72) for s in hidden]))
+    assert (items["leak_reason"] == "near").sum() == 30
+
+
 def test_whole_copies_share_a_group_within_a_split(rng):
     sources = [random_dna(rng, 6) + random_dna(rng, 5) * 14 + random_dna(rng, 6) for _ in range(20)]
     rows = rows_of(sources + [mutate(rng, source, 3) for source in sources], [random_dna(rng, 82)])
