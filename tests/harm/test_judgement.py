@@ -11,6 +11,8 @@ from planted import shuffled
 
 import seqleak
 from seqleak import run_audit, run_impact
+from seqleak.harm import judgement
+from seqleak.harm.repeats import FrequentWords
 
 LENGTH, TEST, REAL = 120, 300, 90
 LABELS = {
@@ -101,6 +103,28 @@ def test_earlier_rules_and_tasks_without_labels_go_by_the_share():
 def test_links_within_train_judge_a_small_or_unlabelled_test_set(hidden):
     rows = [row | {"label": None} if hidden and row["split"] == "test" else row for row in repeats_task(test=12)]
     assert homology(run_audit(task_of(rows), checks="overlap.homology")[0]) == ("PASS", "harmless")
+
+
+@pytest.mark.parametrize(("recipe", "method"), [(judgement._Trial, "stays_open"), (FrequentWords, "surely_repeats")])
+def test_searches_that_are_spared_would_change_nothing(rng, monkeypatch, recipe, method):
+    rows = repeats_task()
+    for own, source in zip(rows[1:13:3], rows[TEST + 1 :: 3], strict=False):
+        own["sequence"] = mutate(rng, source["sequence"], 12)
+    for row in rows[14::6]:  # pieces of the repeat: a search is spared only if distant links to it are harmless too
+        row["sequence"] = mutate(rng, rows[3]["sequence"][:45], 2) + row["sequence"][45:]
+    real, answers = getattr(recipe, method), []
+
+    def outcome(spare):
+        def answer(*arguments):
+            answers.append(real(*arguments))
+            return answers[-1] & spare
+
+        monkeypatch.setattr(recipe, method, answer)
+        report, items = run_audit(task_of(rows), checks="overlap", n_boot=10)
+        return homology(report), items.select("leak", "family").rows()
+
+    assert outcome(True) == outcome(False)
+    assert any(np.any(answer) for answer in answers)
 
 
 @pytest.mark.parametrize("splits", [["test"], ["train", "test"]])
