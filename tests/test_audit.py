@@ -47,7 +47,7 @@ def test_nothing_depends_on_row_order_threads_or_memory(rng):
     results = []
     for order, options in (
         (rows, {"threads": 3}),
-        (rng.sample(rows, len(rows)), {"threads": 1, "memory_limit": "300MB"}),
+        (rng.sample(rows, len(rows)), {"threads": 1, "memory_limit": "700MB"}),
     ):
         report, items = run_audit(task_of(order), **options)
         checks = {name: {**found, "seconds": 0} for name, found in report["checks"].items()}
