@@ -15,6 +15,7 @@ class Budget:
     database: int  # what DuckDB may hold before it spills
     task_database: int  # the same for the queries within tasks
     mapped: int  # bytes of a file of bases that may stay in memory
+    task_room: int  # how many times the usual arrays of a task each thread has room for
     overlaps_steps: bool  # whether there is room for two steps at a time
 
     @classmethod
@@ -27,5 +28,6 @@ class Budget:
             database=int(0.35 * free),
             task_database=int(min(0.35 * free, 2 * threads * _PER_THREAD)),
             mapped=min(free // 10, _MOST_MAPPED),
+            task_room=max(1, int(0.4 * free // (threads * _PER_THREAD))),
             overlaps_steps=memory >= _ROOMY and threads > 1,
         )

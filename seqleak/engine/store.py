@@ -3,6 +3,7 @@
 import mmap
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -90,3 +91,10 @@ class Spans:
         positions = cut.starts.copy()
         positions[reverse] = len(cut.raw) + len(turned.raw) - turned.offsets[1:]
         return gather(np.concatenate([cut.raw, turned.reverse_complement().raw]), positions, lengths)
+
+
+def read_together(*several: Spans) -> list[Sequences]:
+    """Spans of one store. A visit to a large one costs about the same, however many sequences it fetches."""
+    addresses, lengths = np.concatenate([[spans.addresses, spans.lengths] for spans in several], axis=1)
+    whole = several[0].store.cut(addresses, lengths)
+    return [whole[start:stop] for start, stop in pairwise(offsets_of(np.array([len(spans) for spans in several])))]

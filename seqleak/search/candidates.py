@@ -70,7 +70,8 @@ def find_candidates(
     engine, distinct = workspace.engine, distinct_sequences(workspace)
     if not index.buckets:
         return None
-    roles = engine.tabulate(partial(_roles, search), distinct.table.slices(1 << 20)).beside(distinct.table)
+    longest = int(distinct.sizes["length"].to_numpy().max())
+    roles = engine.tabulate(partial(_roles, search, distinct.table, longest), distinct.table.slices(1 << 20))
     is_query, is_target = ((pl.col("role") & bit) > 0 for bit in (_QUERY, _TARGET))
     owned = (is_target if search.per_target else is_query) * LENGTH
     totals = engine.totals(roles, queries=is_query, targets=is_target, owned=owned)
@@ -96,15 +97,18 @@ def find_candidates(
     return chosen
 
 
-def _roles(search: Search, rows: slice) -> Frame:
-    return {"role": search.queries.flags(rows) * np.uint8(_QUERY) + search.targets.flags(rows) * np.uint8(_TARGET)}
+def _roles(search: Search, sequences: Table, longest: int, rows: slice) -> Frame:
+    """Each bucket looks these up at random, so they are kept narrow and in few files."""
+    role = search.queries.flags(rows) * np.uint8(_QUERY) + search.targets.flags(rows) * np.uint8(_TARGET)
+    lengths = sequences.select("length").read(rows).to_series().to_numpy()
+    return {"role": role, "length": lengths.astype(np.min_scalar_type(longest))}
 
 
 @dataclass(frozen=True)
 class _Join:
     database: Database
     search: Search
-    sequences: Table  # with the role of each
+    sequences: Table  # the role and length of each
     span: int
     max_df: int
     budget: int
@@ -134,7 +138,7 @@ class _Join:
             {"block": block} | {name: column.take(rows) for name, column in columns.items()}
             for rows, block in blocks[::step]
         )
-        queries["last_offset"] = self.sequences.column("length", queries["sequence"]) - np.int32(self.span)
+        queries["last_offset"] = self.sequences.column("length", queries["sequence"]).astype(np.int32) - self.span
         hits = self.database.query("hits", {"upward_only": self.search.upward_only}, queries=queries, targets=targets)
         part = hits[self.search.owner].to_numpy().astype(np.int64) * self.parts // len(self.sequences)
         return write_shard(self.folder, partition(hits, part, self.parts))

@@ -33,6 +33,7 @@ from seqleak.items.table import items, spans_of
 
 BUCKET_POSTINGS = 1 << 20
 CHUNK_POSTINGS = 1 << 21
+_MANY_BUCKETS, _MOST_GROWTH = 128, 4
 _PROBED, _FREQUENT = 256, 32  # a key is frequent when so many of every 256th sequence have it
 Extract = Callable[[Sequences], Occurrences | InContext]
 
@@ -69,6 +70,8 @@ def build_index(
     buckets, folder = bucket_count(expected, BUCKET_POSTINGS), engine.scratch.new_folder("index")
     parts = items(workspace).batches
     step = int(np.clip(distinct.total(LENGTH) / max(expected, 1) * CHUNK_POSTINGS // PART_BASES, 1, 8))
+    # Every chunk writes a piece of every bucket. In a large task those would be tiny, so its chunks grow if they can.
+    step *= min(1 + buckets // _MANY_BUCKETS, engine.budget.task_room, _MOST_GROWTH)
     chunks = [parts[first : first + step] for first in range(0, len(parts), step)]
     shards = engine.executor.distribute(
         partial(_post, distinct, pl.col("is_first") & among, extract, buckets, folder), chunks

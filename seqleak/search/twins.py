@@ -1,5 +1,6 @@
 """Pairs of sequences of which one may have been made from the other, on either strand, by shuffling or patching it."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from seqleak.dna.compare import base_identity, words_in_place
 from seqleak.dna.kmers import Occurrences, Packed, clean_starts
 from seqleak.dna.sequences import Sequences, batch_bounds, ranks_within
+from seqleak.engine.store import Spans, read_together
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
 from seqleak.items.features import letter_counts
@@ -100,10 +102,8 @@ def _compare(distinct: Distinct, alike: pl.Expr, min_words: int, pairs: pl.DataF
     queries, targets = distinct.spans(pairs["query"]), distinct.spans(pairs["target"])
     copies = np.equal(*(distinct.table.column("canonical", pairs[side]) for side in ("query", "target")))
     comparable, reverse = (queries.lengths == targets.lengths) & ~copies, pairs["reverse"].to_numpy()
-    strands, twins = [np.flatnonzero(comparable & (reverse == turned)) for turned in (False, True)], []
-    for rows in (some[part] for some in strands for part in batch_bounds(queries.lengths[some], 4 * PAIR_BASES)):
-        first = queries[rows[::-1]].read().reverse_complement() if reverse[rows[0]] else queries[rows].read()
-        second = targets[rows].read()
+    twins = []
+    for rows, first, second in _on_one_strand(queries, targets, reverse, np.flatnonzero(comparable)):
         identity = np.concatenate(
             [base_identity(first[some], second[some]) for some in batch_bounds(first.lengths, 1 << 19)]
         )
@@ -113,6 +113,19 @@ def _compare(distinct: Distinct, alike: pl.Expr, min_words: int, pairs: pl.DataF
             kept = kept[words_in_place(first.take(kept), second.take(kept), WORD) >= min_words]
         twins.append(compared[kept])
     return pl.concat([pl.DataFrame(schema=TWIN_COLUMNS), *twins])
+
+
+def _on_one_strand(
+    queries: Spans, targets: Spans, reverse: np.ndarray, chosen: np.ndarray
+) -> Iterator[tuple[np.ndarray, Sequences, Sequences]]:
+    """Batches of the chosen pairs: their rows, their queries turned to the targets' strand, and their targets."""
+    for part in batch_bounds(queries.lengths[chosen], 4 * PAIR_BASES):
+        same, other = (chosen[part][reverse[chosen[part]] == turned] for turned in (False, True))
+        read = read_together(queries[same], targets[same], queries[other[::-1]], targets[other])
+        if len(same):
+            yield same, read[0], read[1]
+        if len(other):
+            yield other, read[2].reverse_complement(), read[3]
 
 
 TWIN_KINDS = {"composition": composition_twins, "positional": positional_twins}

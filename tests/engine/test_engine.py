@@ -21,8 +21,13 @@ def test_a_store_gives_back_any_segment(tmp_path, monkeypatch, window, resident)
     raw = draw.integers(0, 4, offsets[-1], dtype=np.uint8)
     raw.tofile(tmp_path / "bases")
     numbers = draw.integers(0, 100, 300)
-    taken = store.Store(tmp_path / "bases", len(raw), resident).cut(offsets[numbers], np.diff(offsets)[numbers])
-    assert taken.raw.tolist() == [base for i in numbers for base in raw[offsets[i] : offsets[i + 1]]]
+    spans = store.Spans(
+        store.Store(tmp_path / "bases", len(raw), resident), offsets[numbers], np.diff(offsets)[numbers]
+    )
+    assert spans.read().raw.tolist() == [base for i in numbers for base in raw[offsets[i] : offsets[i + 1]]]
+    several = spans[:100], spans[:0], spans[100:]
+    for together, alone in zip(store.read_together(*several), map(store.Spans.read, several), strict=True):
+        assert (together.raw.tolist(), together.offsets.tolist()) == (alone.raw.tolist(), alone.offsets.tolist())
 
 
 def test_buckets_hold_their_rows_in_order(tmp_path):
