@@ -21,6 +21,10 @@ class Kind:
     copies_from: float | None = None  # if set, only links with many relatives are judged, and only under this share
     bands: tuple[float, ...] = ()  # the scores at which the strata of its judgement part
 
+    def __reduce__(self) -> str:
+        """Pickled as the name of its declaration below, so that it is still that very object on a Dask worker."""
+        return self.name.upper()
+
     @property
     def leak_reason(self) -> str:
         return self.reported_as or self.name

@@ -18,6 +18,10 @@ class Tie:
     way_out: str  # advice, should it make a group too large
     cuttable: bool = False  # as for a kind of link
 
+    def __reduce__(self) -> str:
+        """Pickled by name, as a kind of link is."""
+        return self.name.upper()
+
 
 @table
 def _locus_values(workspace: Workspace, gap: int) -> Table:

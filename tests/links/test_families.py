@@ -1,3 +1,4 @@
+import pickle
 import shutil
 
 import polars as pl
@@ -7,6 +8,7 @@ from helpers import clean_rows, mutate, other_strand, partition, random_dna, tas
 import seqleak
 from seqleak.core.kinds import KINDS
 from seqleak.harm.families import item_families
+from seqleak.links.ties import TIES
 
 needs_blast = pytest.mark.skipif(not shutil.which("blastn"), reason="needs blastn")
 
@@ -91,3 +93,8 @@ def test_clean_searches_every_item_with_an_outside_aligner(rng, tmp_path):
     seqleak.clean(task_of(half_related(rng)), tmp_path / "out", homology="blast", homology_max_test=5, reaudit=False)
     manifest = pl.read_csv(tmp_path / "out" / "manifest.tsv", separator="\t")
     assert (manifest["new_split"] == "dropped").arg_true().to_list() == list(range(40, 60))
+
+
+@pytest.mark.parametrize("relation", [*KINDS, *TIES], ids=lambda relation: relation.name)
+def test_a_relation_that_travels_to_a_worker_is_still_the_declared_one(relation):
+    assert pickle.loads(pickle.dumps(relation)) is relation
