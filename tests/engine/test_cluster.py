@@ -65,10 +65,15 @@ class Dask:
         return self.processes[-1]
 
     def worker(self, *words, seqleak=None):
-        before = len(self.client.nthreads())
+        before = self.started_workers()
         process = self.start("worker", self.address, "--no-nanny", "--nthreads", "1", *words, seqleak=seqleak)
-        until(lambda: len(self.client.nthreads()) > before)
+        until(lambda: self.started_workers() > before)
         return process
+
+    def started_workers(self):
+        """One that has only just registered gets no tasks yet."""
+        workers = self.client.scheduler_info(n_workers=-1)["workers"]
+        return sum(worker["status"] != "init" for worker in workers.values())
 
     def connect(self):
         self.clusters.append(Cluster(self.address, self.folder))
