@@ -151,6 +151,7 @@ def sides(task: pl.DataFrame) -> list[pl.DataFrame]:
 
 def truths(tasks: list[Named], kept: Path, seed: int) -> dict[str, list[float]]:
     """Per task, the loss for each size of word."""
+    kept.mkdir(parents=True, exist_ok=True)
     path = kept / f"truths{seed}.json"
     known, hits = json.loads(path.read_text()) if path.exists() else {}, {}
     for _, name, task in tasks:
