@@ -107,5 +107,6 @@ def _worth(findings: Mapping[str, Finding], checks: Mapping[str, Check], best_ru
     worths = [worth for name, worth in measured.items() if checks[name].finds] or list(measured.values())
     if best_rule:
         scores = (best_rule["all"][rule.name] for one in findings.values() for rule in one.rules)
-        worths += [max((score or 0) - (best_rule["chance"] or 0), 0) for score in scores]
+        gains = [(score or 0) - (best_rule["chance"] or 0) for score in scores]
+        worths += [gain for gain in gains if gain > 0]
     return max(worths, default=None)

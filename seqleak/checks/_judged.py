@@ -50,7 +50,7 @@ def kind_finding(
     strata = [
         describe(kind, stratum)
         | {"judgement": judgement.strata[stratum], "pairs": seen.pairs}
-        | {"correlation": round(seen.value, 4), "z": round(seen.z, 2)}
+        | {"correlation": round(min(max(seen.value, -1), 1), 4), "z": round(seen.z, 2)}
         for stratum, seen in judgement.evidence.items()
     ]
     finding = replace(finding, evidence=finding.evidence | ({"strata": strata} if kind.judged else {}))
@@ -78,12 +78,17 @@ def judged_finding(
         harmless, n = tally.get(HARMLESS, 0), finding.n or 1
         for_judged = {level: levels.get(f"judged_{level}", levels[level]) for level in LEVELS}
         status = worst(grade(tally.get(None, 0) / n, levels), grade((len(found) - harmless) / n, for_judged))
+        # A dozen links prove nothing, but may be all of a rare class.
+        grave = measured is not None and UNKNOWN in tally and (own or 0) >= GRAVE_WORTH and measured.is_suspect(kind)
         if HARMFUL in tally:
             judgement, status = HARMFUL, worst(status, _by_worth(own or 0, levels))
+        elif grave:
+            judgement, status = UNKNOWN, worst(status, _by_worth(0, levels))
         else:
             judgement = HARMLESS if harmless and status == PASS else UNKNOWN
         evidence |= {"judgement": judgement, "harmless": harmless, "counting": (len(found) - harmless) / n}
-        finding = replace(finding, status=status, reason=f"{finding.reason} {_why(workspace, tally, n, own)}".strip())
+        reason = f"{finding.reason} {_why(workspace, tally, n, own, grave)}"
+        finding = replace(finding, status=status, reason=reason.strip())
         if 0 < harmless < len(found):
             finding = replace(finding, examples=link_examples(workspace, counting_only(workspace, found)))
     return with_cause(workspace, replace(finding, evidence=finding.evidence | evidence), measured, kind)
@@ -106,15 +111,16 @@ def with_cause(workspace: Workspace, finding: Finding, measured: Worth | None, k
     return explained_by_construct(workspace, replace(finding, worth=value, cause=OPPOSITES if opposed else None))
 
 
-def _why(workspace: Workspace, tally: Mapping[str | None, int], n: int, own_worth: float | None) -> str:
+def _why(workspace: Workspace, tally: Mapping[str | None, int], n: int, own_worth: float | None, grave: bool) -> str:
     harmless, linked = tally.get(HARMLESS, 0), sum(tally.values())
     if harmless == linked:
         return "These links are harmless: the partners' labels say no more than composition does."
-    sentences = []
+    sentences, metric = [], "Pearson r" if items(workspace).labels.kind == "regression" else "MCC"
     if HARMFUL in tally:
-        metric = "Pearson r" if items(workspace).labels.kind == "regression" else "MCC"
         gain = f", which adds {own_worth:.2f} to a model's {metric}" if round(own_worth or 0, 2) > 0 else ""
         sentences.append(f"The partners' labels say more than composition does{gain}.")
+    elif grave:
+        sentences.append(f"The evidence is not conclusive, but their labels add {own_worth:.2f} to a model's {metric}.")
     elif UNKNOWN in tally and not harmless:
         lack = "too little evidence" if items(workspace).count(known=True) else "no label"
         sentences.append(f"There is {lack} to judge them by, so their share decides.")

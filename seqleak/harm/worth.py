@@ -49,6 +49,10 @@ class Worth:
         """Whether the partners tend to have the opposite label."""
         return self.pairs.correlation(self.having(kind)).z <= -SUSPECT
 
+    def is_suspect(self, kind: Kind | None = None) -> bool:
+        """Whether the partners seem to tell the label, either way."""
+        return abs(self.pairs.correlation(self.having(kind)).z) >= SUSPECT
+
     def scores(self, metric: str, kind: Kind | None = None, weights: np.ndarray | None = None) -> np.ndarray:
         """Without and with the links, for each row of weights. With a kind, only the items that have one use theirs."""
         groups = np.where(self.having(kind), self.strength, -1)
@@ -56,7 +60,8 @@ class Worth:
             expected_scorer(metric, self.truth, self._refitted(by), self.model.mean, self.model.has_classes)
             for by in (np.full_like(groups, -1), groups)
         )
-        return np.nan_to_num([score(np.ones((1, len(groups))) if weights is None else weights) for score in scorers])
+        weights = np.ones((1, len(groups))) if weights is None else weights
+        return np.nan_to_num([score(weights) for score in scorers]).clip(min=0)  # a guess would get 0
 
     def value(self, metric: str | None = None, kind: Kind | None = None) -> float:
         """By default in MCC, or Pearson's r."""

@@ -13,6 +13,7 @@ import seqleak
 from seqleak import run_audit, run_impact
 from seqleak.harm import judgement
 from seqleak.harm.repeats import FrequentWords
+from seqleak.report.render.causes import causes
 
 LENGTH, TEST, REAL = 120, 300, 90
 LABELS = {
@@ -300,3 +301,36 @@ def test_memory_is_inflation(labels):
     remembered = test.select(prediction=pl.when("leak").then("label").otherwise(pl.col("label").reverse()))
     model = run_impact((report, items), remembered, n_boot=100)["models"]["model"]
     assert model["inflation_adjusted"]["value"] > 0.05
+
+
+@pytest.mark.parametrize("distortion", ["an outlier", "a long tail", "mostly zeros"])
+def test_extreme_measurements_hide_no_leak(distortion):
+    rows = repeats_task("regression", REAL)
+    for row in rows:
+        if distortion == "a long tail":
+            row["label"] = 10 ** (6 * row["label"])
+        elif distortion == "mostly zeros":
+            row["label"] = max(row["label"] - 0.68, 0)
+    rows[-1]["label"] = -999
+    report, _ = run_audit(task_of(rows), checks="overlap.homology", n_boot=20)
+    found = report["checks"]["overlap.homology"]
+    assert found["status"] == "FAIL" and found["evidence"]["counting"] >= 0.29 and 0.1 < found["evidence"]["worth"] < 1
+
+
+def test_a_dozen_links_that_are_all_of_a_rare_class_warn(rng):
+    rows = [row | {"label": int(number < 20)} for number, row in enumerate(clean_rows(rng, 600, 0, 400))]
+    for own, source in zip(rows[-12:], rows, strict=False):
+        own.update(sequence=mutate(rng, source["sequence"], len(source["sequence"]) // 10), label=1)
+    report, _ = run_audit(task_of(rows), checks="overlap.homology", n_boot=20)
+    evidence = report["checks"]["overlap.homology"]["evidence"]
+    assert homology(report) == ("WARN", "unknown") and evidence["worth"] > 0.9
+    assert all(abs(stratum["correlation"]) <= 1 for stratum in evidence["strata"])
+
+
+def test_a_cause_leads_with_the_links_that_carry_its_worth(rng):
+    rows = clean_rows(rng, 300, 0, 200, length=200)
+    for number, (own, source) in enumerate(zip(rows[-120:], rows, strict=False)):
+        own.update(sequence=mutate(rng, source["sequence"], 24 * (number >= 22)), label=source["label"])
+    report, _ = run_audit(task_of(rows), checks="overlap.exact,overlap.homology", n_boot=20)
+    leading = [(check.id, check.status) for check in causes(report)[0].checks]
+    assert leading == [("overlap.homology", "FAIL"), ("overlap.exact", "FAIL")]

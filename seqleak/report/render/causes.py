@@ -9,6 +9,7 @@ from seqleak.report.render.text import brief, describe, sentence, shorten
 from seqleak.report.schema import Report
 
 MAX_COMMAND = 3000  # letters; a longer one is left to the JSON, since a shortened one would not run
+LARGE_WORTH = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,17 @@ def causes(report: Report) -> list[Cause]:
 
 
 def _most_telling_first(checks: list[Result]) -> list[Result]:
-    """The worst first, and the cause's own family before its symptoms. Of kinds of link, the strongest says most."""
+    """The worst first, and the cause's own family before its symptoms.
 
-    def order(check: Result) -> tuple[int, bool, int]:
+    Of kinds of link the strongest says most, unless a weaker one has most of a large worth.
+    """
+    worths = {check.id: check.evidence.get("worth") or 0 for check in checks if check.entry["leak"]}
+    most = max(worths.values(), default=0)
+
+    def order(check: Result) -> tuple[int, bool, bool, int]:
         is_symptom = check.entry["family"] != checks[0].entry["family"]
-        return -SEVERITY[check.status], is_symptom, check.kind_of_leak
+        is_minor = most >= LARGE_WORTH and worths.get(check.id, 0) < most / 2
+        return -SEVERITY[check.status], is_symptom, is_minor, check.kind_of_leak
 
     return sorted(checks, key=order)
 
