@@ -5,12 +5,14 @@ towards the part that all classes share, which is the most that can be kept.
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 TOLERANCE = 0.03  # the MCC that a cut may keep, or one standard error where that is more
 _BEYOND_CHANCE = 3.7  # standard errors, for the best of all cuts
+_RARE = 1e-4  # the same, as the chance of a tail that has one class alone
 _STEP = 0.005  # the share of the average class that one step drops
 _BINS = (4, 48)
 _PRIOR = 2  # items that are added to each count, so that chance in a small class is taken for no surplus
@@ -49,8 +51,13 @@ class _Histograms:
 
 def separation(values: np.ndarray, classes: np.ndarray) -> float:
     """The best MCC of a cut on one feature, or 0 if chance explains it. Classes count from 0, and none is empty."""
-    found = _Histograms.of(_levels(values), classes, classes.max() + 1).separations()
-    return float(found.max(initial=0, where=found > _allowed(np.bincount(classes), _BEYOND_CHANCE)))
+    found, sizes = _Histograms.of(_levels(values), classes, classes.max() + 1).separations(), np.bincount(classes)
+    best = found.max(initial=0, where=found > _allowed(sizes, _BEYOND_CHANCE))
+    for tail in _pure_tails(values, classes):
+        size, count = sizes[classes[tail.argmax()]], tail.sum()
+        if (size / len(classes)) ** count < _RARE:
+            best = max(best, np.sqrt(count / (2 * size - count)))
+    return float(best)
 
 
 def trim(features: list[np.ndarray], classes: np.ndarray, suspect: list[bool]) -> np.ndarray:
@@ -59,7 +66,8 @@ def trim(features: list[np.ndarray], classes: np.ndarray, suspect: list[bool]) -
     A feature costs no item until it is `suspect`, which it also becomes by differing beyond chance here.
     """
     levels, errors = list(map(_levels, features)), np.where(suspect, 1, _BEYOND_CHANCE)
-    kept, width = np.arange(len(classes)), classes.max() + 1
+    tails = [tail for some in compress(levels, suspect) for tail in _pure_tails(some, classes)]
+    kept, width = np.flatnonzero(~np.any([np.zeros(len(classes)), *tails], axis=0)), classes.max() + 1
     while (sizes := np.bincount(own := classes[kept], minlength=width)).all():
         histograms = [_Histograms.of(some[kept], own, width) for some in levels]
         telling = [i for i, one in enumerate(histograms) if (one.separations() > _allowed(sizes, errors[i])).any()]
@@ -69,6 +77,12 @@ def trim(features: list[np.ndarray], classes: np.ndarray, suspect: list[bool]) -
         worst = np.argsort(-np.sum([histograms[i].surplus(own) for i in telling], axis=0), kind="stable")
         kept = np.delete(kept, worst[: 1 + np.searchsorted(np.cumsum(1 / sizes[own[worst]]), _STEP * width)])
     return np.zeros(len(classes), bool)
+
+
+def _pure_tails(values: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
+    """At each end, whether an item lies beyond all of the other classes. Such a tail could hide within one bin."""
+    ascending = _levels(values)
+    return [levels > levels[classes != classes[levels.argmax()]].max() for levels in (ascending, -ascending)]
 
 
 def _allowed(sizes: np.ndarray, standard_errors: float) -> np.ndarray:

@@ -36,11 +36,13 @@ def test_a_class_that_the_other_covers_is_spared():
 
 
 def test_each_of_several_classes_is_matched():
-    rng, classes = np.random.default_rng(1), np.arange(4000) % 4
-    values = rng.normal(0.4 * classes)
-    stays = trim([values], classes, [True])
-    assert np.ptp([values[stays & (classes == code)].mean() for code in range(4)]) < 0.15
-    assert stays.mean() > 0.45
+    rng, classes, kept = np.random.default_rng(1), np.arange(4000) % 4, []
+    for _ in range(8):  # the share that stays has a standard deviation of 0.07
+        values = rng.normal(0.4 * classes)
+        stays = trim([values], classes, [True])
+        assert np.ptp([values[stays & (classes == code)].mean() for code in range(4)]) < 0.15
+        kept.append(stays.mean())
+    assert np.mean(kept) > 0.45
 
 
 def test_chance_costs_nothing():
@@ -54,3 +56,14 @@ def test_classes_apart_leave_nothing():
     classes = np.arange(200) % 2
     assert separation(100 * classes, classes) == pytest.approx(1)
     assert not trim([100 * classes], classes, [False]).any()
+
+
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("shift", [8, 20])
+def test_a_tail_of_a_rare_class_cannot_hide_in_a_bin(side, shift):
+    rng, classes = np.random.default_rng(3), (np.arange(1500) % 10 == 0).astype(int)
+    values = side * (rng.integers(100, 200, 1500) + shift * classes)
+    assert separation(values, classes) > 0
+    stays = trim([values], classes, [True])
+    values, classes = values[stays], classes[stays]
+    assert max(abs(np.corrcoef(values > cut, classes)[0, 1]) for cut in np.unique(values)[:-1]) < 0.08
