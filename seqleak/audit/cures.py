@@ -8,7 +8,7 @@ from seqleak.core import causes
 from seqleak.core.findings import WARN
 from seqleak.core.settings import BOTH
 from seqleak.core.thresholds import SHARE
-from seqleak.inputs.labels.polarity import more_positive
+from seqleak.inputs.labels.polarity import positive_class
 from seqleak.report.schema import CauseEntry, CheckEntry, Report
 
 MOST_DROPPED = 0.25  # of the test items, or twice that of a class; with more leaked, a new split keeps more
@@ -114,9 +114,12 @@ def _new_negatives(otherwise: str, case: _Case) -> Cure:
     classes = [str(name) for name in case.report["task"]["classes"]]
     if not case.has_classes or len(classes) != 2 or len(case.report["task"]["elements"]) != 1:
         return _no_cure(otherwise)
-    told = more_positive([name.lower() for name in classes])
     with_the_site = (str(check["evidence"]["class"]) for check in case.checks if check["evidence"].get("found"))
-    positive = next(with_the_site, classes[-1 if told is None else told])
+    if (positive := next(with_the_site, positive_class(classes))) is None:
+        return _no_cure(
+            "The names of the classes do not say which holds the positives. Give that one to `seqleak negatives "
+            "--positive`, which replaces the other by matching windows of the genome."
+        )
     remedy = f"No split cures this. Keep class {positive}, and replace the other by matching windows of the genome."
     return Cure(remedy, ("negatives", "--positive", positive), "negatives", needs_genome=True)
 

@@ -239,3 +239,15 @@ def test_the_audit_of_a_result_names_its_final_files(rng, invoke):
     invoke("clean", "t.csv", "--checks", "shortcut.case", "--links", "exact", "--out-dir", "new folder")
     words = shlex.split(causes_in("new folder/audit_after.json")["case"]["command"])
     assert Path(words[words.index("--train") + 1]).resolve() == Path("new folder/train.csv").resolve()
+
+
+@pytest.mark.parametrize(
+    ("real", "made", "is_named"), [("enhancer", "shuffled", True), ("promoter", "Random", True), ("a", "b", False)]
+)
+def test_the_class_to_keep_is_never_guessed(rng, real, made, is_named):
+    sequences = [random_dna(rng, 100) for _ in range(150)]
+    rows = [{"sequence": text, "label": real} for text in sequences]
+    rows += [{"sequence": shuffled(rng, text), "label": made} for text in sequences]
+    pl.DataFrame(at_random(rng, rows)).write_csv("t.csv")
+    (cause,) = run_audit(load_task("t.csv"), checks="construction.permuted")[0]["verdict"]["causes"]
+    assert f"--positive {real} " in cause["command"] if is_named else cause["command"] is None

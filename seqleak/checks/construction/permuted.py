@@ -15,7 +15,6 @@ is no use on real candidates.
 What to do: Replace the negatives by matching windows of the genome, with `seqleak negatives`.
 """
 
-import re
 from typing import NamedTuple
 
 from seqleak.checks._shares import percent
@@ -23,6 +22,7 @@ from seqleak.checks.construction._balance import balance_finding
 from seqleak.core.findings import PASS, SEVERITY, Finding, Levels, Skip, grade
 from seqleak.core.thresholds import SCORE, SHARE
 from seqleak.engine.workspace import Workspace
+from seqleak.inputs.labels.polarity import positive_class
 from seqleak.items.table import sequence_items
 from seqleak.links.rearranged import shuffles_by_class
 from seqleak.stats.chance import ALPHA
@@ -32,8 +32,6 @@ SINCE = "v2.0"
 UNIT = SCORE
 THRESHOLDS = {"warn": 0.25, "fail": 0.5}
 run = balance_finding
-
-_NEGATIVE = re.compile(r"0|-1|false|no|(neg|non|not|background|control|decoy|random|shuffl|scrambl).*", re.IGNORECASE)
 
 
 class _Suspect(NamedTuple):
@@ -90,8 +88,8 @@ def _worst(workspace: Workspace, levels: Levels, without_relatives: bool) -> _Su
 
 def _negatives(classes: dict[str, Shuffles]) -> dict[str, Shuffles]:
     """Those that may be the negatives."""
-    named = {label: shuffles for label, shuffles in classes.items() if _NEGATIVE.fullmatch(label)}
-    return named if len(classes) == 2 and named else classes
+    positive = positive_class(list(classes))
+    return {label: shuffles for label, shuffles in classes.items() if label != positive}
 
 
 REVISIONS = {"v3.0": {"unit": SHARE, "declared": {"warn": 0.05, "fail": 0.25}, "measure": run_by_share}}
