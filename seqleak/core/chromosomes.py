@@ -7,5 +7,5 @@ if TYPE_CHECKING:
 
 
 def chromosome_name(names: "pl.Expr") -> "pl.Expr":
-    """A key to compare chromosomes by: chr1, Chr1 and 1 share one, and so do UCSC's chrM and Ensembl's MT."""
-    return names.str.to_lowercase().str.strip_prefix("chr").replace("mt", "m")
+    """A key to compare chromosomes by: chr1, Chr1, 1 and 1.0 share one, as do UCSC's chrM and Ensembl's MT."""
+    return names.str.to_lowercase().str.strip_prefix("chr").str.replace(r"^([0-9]+)\.0$", "${1}").replace("mt", "m")

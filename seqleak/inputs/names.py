@@ -14,7 +14,7 @@ _RANKED_NAMES = {
     "id": ("id", "name", "seq_id", "item_id"),
     "chrom": ("chrom", "chr chromosome seqnames seqname", "contig", "region"),
     "start": ("start", "chromstart"),
-    "end": ("end", "chromend"),
+    "end": ("end", "chromend", "stop"),
     "strand": ("strand",),
     "task": ("task",),
     "fold": ("fold", "folds cv_fold kfold fold_id"),

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from helpers import other_strand, random_dna
 
+from seqleak import run_audit
 from seqleak.core.errors import InputError
 from seqleak.inputs import load_task
 from seqleak.inputs.genome import resolve_genomes, stream_genome
@@ -20,6 +21,7 @@ INTERVAL = ("chrom", "start", "end", "strand")
         ("chr1:100-600", ("chr1", 100, 600, None)),
         ("NC_000913.3:5-9(-)", ("NC_000913.3", 5, 9, "-")),
         ("peak::X:1-2(+)|1", ("X", 1, 2, "+")),
+        ("chr1:900-1,200,060", ("chr1", 900, 1_200_060, None)),
         ("chr2:90-10", ("chr2", 10, 90, "-")),
     ],
 )
@@ -131,3 +133,15 @@ def test_registry(put, monkeypatch):
 def test_positions_with_thousands_separators_and_an_empty_sequence_column(put, items):
     found = items(test=put("t.tsv", "chrom\tstart\tend\tseq\nchr1\t999\t1,200,300\t\n"))
     assert found.drop("split", "id", "label").row(0) == ("chr1", 999, 1_200_300, None)
+
+
+@pytest.mark.parametrize("spelt", [{"chrom": "1.0"}, {"species": "Homo_sapiens"}])
+def test_two_spellings_of_one_place_overlap(spelt):
+    place = {"chrom": ["1"], "start": 100, "stop": 200, "species": "Homo sapiens"}
+    task = load_task(train=pl.DataFrame(place), test=pl.DataFrame(place).with_columns(**pl.DataFrame(spelt).to_dict()))
+    assert run_audit(task, checks="overlap.windows")[0]["checks"]["overlap.windows"]["value"] == 1
+
+
+def test_a_start_without_an_end_is_noted():
+    task = load_task(test=pl.DataFrame({"chrom": ["1"], "start": 1, "finish": 5, "seq": "ACGT"}))
+    assert any("no column 'end'" in note for note in task.notes)

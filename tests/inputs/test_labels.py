@@ -140,3 +140,8 @@ def test_streamed_labels_equal_those_in_memory(values, monkeypatch):
     assert (some.codes.tolist(), some.known.tolist()) == (whole.codes[1::2].tolist(), whole.known[1::2].tolist())
     assert whole.values is None or np.array_equal(some.values, whole.values[1::2], equal_nan=True)
     assert all((some.membership(i) == whole.membership(i)[1::2]).all() for i in range(len(whole.classes)))
+
+
+def test_percentages_are_measurements():
+    labels = labels_of([f"{whole}.3%" for whole in range(30)], ["7 %", "0.07"])
+    assert labels.kind == "regression" and list(labels.values[[12, 30, 31]]) == [0.123, 0.07, 0.07]

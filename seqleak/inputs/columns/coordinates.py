@@ -10,7 +10,7 @@ from seqleak.inputs.cells import NO_NUMBER, BadCell, as_text
 from seqleak.inputs.columns.intervals import Context, has_interval, read_interval_file
 from seqleak.inputs.columns.roles import find_column
 from seqleak.inputs.formats import open_table
-from seqleak.inputs.names import listed
+from seqleak.inputs.names import columns_named, listed
 from seqleak.inputs.sequences import clean_sequences
 from seqleak.inputs.source import Source
 
@@ -50,7 +50,14 @@ def _with_origin(sources: list[Source], coords: str | Path, notes: list[str]) ->
         if not sources[0].roles.sequences:
             raise InputError(f"Items of {listed(lacking, 3)} have neither a sequence nor coordinates.")
         notes.append(f"Coordinates are not used, since items of {listed(lacking, 3)} have none.")
+    elif _lacks_an_end(sources[0]):
+        notes.append(f"Coordinates are not used, since {sources[0].table.name} has a start but no column 'end'.")
     return sources
+
+
+def _lacks_an_end(source: Source) -> bool:
+    chrom, start, end = (columns_named(role, source.table.columns) for role in ("chrom", "start", "end"))
+    return bool(chrom and start and not end)
 
 
 def _coverage(source: Source) -> str:

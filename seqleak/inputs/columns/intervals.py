@@ -9,9 +9,10 @@ from seqleak.inputs.cells import BadCell, as_integers, as_text, refuse
 from seqleak.inputs.names import SPLIT_WORDS, columns_named, listed
 from seqleak.inputs.table import PLACE, Table
 
+_POSITION = r"[0-9]{1,15}|[0-9]{1,3}(?:,[0-9]{3}){1,4}"  # a genome browser writes 1,000
 # chr1:100-600, also with a strand, a suffix, or the name that bedtools puts before it
 _INTERVAL_ID = (
-    r"^(?:.*::|[^:]*\|)?>?(?<chrom>[\w.]+):(?<start>[0-9]{1,15})-(?<end>[0-9]{1,15})"
+    rf"^(?:.*::|[^:]*\|)?>?(?<chrom>[\w.]+):(?<start>{_POSITION})-(?<end>{_POSITION})"
     r"(?:[(:_](?<strand>[+-]))?(?:[|_:()]|$)"
 )
 _WITH_COMMAS = r"^([\w.]+),([+.-]),([0-9]{1,15}),([0-9]{1,15})(?:[;,|].*)?$"  # chr1,+,100,199
@@ -56,7 +57,8 @@ class Context:
 
 
 def assembly_names(cells: pl.Series) -> pl.Series:
-    return as_text(cells).fill_null("").str.to_lowercase().replace(_SAME_ASSEMBLY).alias("assembly")
+    names = as_text(cells).fill_null("").str.to_lowercase().str.replace_all(" ", "_")
+    return names.replace(_SAME_ASSEMBLY).alias("assembly")
 
 
 def summits(cells: pl.Series, intervals: pl.DataFrame) -> pl.Series:
@@ -107,7 +109,7 @@ def has_interval(ids: pl.Series) -> pl.Series:
 
 def from_ids(ids: pl.Series) -> list[pl.Series]:
     """An id that counts down lies on the minus strand."""
-    start, end = pl.col("start").cast(pl.Int64), pl.col("end").cast(pl.Int64)
+    start, end = (pl.col(name).str.replace_all(",", "").cast(pl.Int64) for name in ("start", "end"))
     parts = ids.str.replace(_WITH_COMMAS, "${1}:${3}-${4}(${2})").str.extract_groups(_INTERVAL_ID).struct.unnest()
     chrom = pl.col("chrom")
     return parts.select(

@@ -95,7 +95,9 @@ class LabelScheme:
 
 
 def as_floats(text: pl.Series, decimal_commas: bool = False) -> pl.Series:
-    return (text.str.replace(",", ".", literal=True) if decimal_commas else text).cast(pl.Float64, strict=False)
+    """12.3% is 0.123, as in the spreadsheet that wrote it."""
+    text = text.str.replace(",", ".", literal=True) if decimal_commas else text
+    return text.str.replace(r"\s*%$", "e-2").cast(pl.Float64, strict=False)
 
 
 def list_entries(labels: pl.Series, indicators: bool = False) -> pl.Series:

@@ -51,7 +51,8 @@ def with_labels(tables: Sequence[Table], labels: Table) -> list[Table]:
     counts = [_count(table) for table in tables]
     if sum(counts) != (count := _count(labels)):
         data = tables[0].name + (" with the other files of its split" if len(tables) > 1 else "")
-        raise InputError(f"{data} has {sum(counts):,} items, but {labels.name} has {count:,} labels.")
+        hint = " If its first line is a header, name the column 'label' there." * (count == sum(counts) + 1)
+        raise InputError(f"{data} has {sum(counts):,} items, but {labels.name} has {count:,} labels.{hint}")
     return [_joined(table, labels, sum(counts[:number])) for number, table in enumerate(tables)]
 
 
