@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from seqleak.core.findings import HARMFUL, HARMLESS, UNKNOWN
-from seqleak.core.kinds import COORDS, KINDS, TWIN, WINDOW, Kind
+from seqleak.core.kinds import COORDS, KINDS, NEIGHBOUR, TWIN, WINDOW, Kind
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
 from seqleak.harm.evidence import (
@@ -22,7 +22,7 @@ from seqleak.harm.evidence import (
 )
 from seqleak.harm.smooth import SmoothModel, smooth_model
 from seqleak.harm.strata import FEW, REPEAT, all_strata, strata_of
-from seqleak.links.crossings import Crossing
+from seqleak.links.crossings import Crossing, held_out_crossings
 from seqleak.links.table import CRITERIA, can_link
 from seqleak.links.twins import flip_labels
 from seqleak.stats.residuals import Correlation, ResidualPairs
@@ -101,7 +101,8 @@ def _judge(workspace: Workspace, kind: Kind, stronger: tuple[Kind, ...]) -> Judg
         suspect = trial.beyond(SUSPECT, suspect | harmful)
         rest = [stratum for stratum in judged if stratum not in suspect]
         at_most = _worth_of(model, linked.share(rest), trial.correlation(rest).at_most)
-        harmless = trial.cleared(rest) if at_most < GRAVE_WORTH else []
+        ruled_out = at_most < GRAVE_WORTH and not _may_return(workspace, model, trial, rest)
+        harmless = trial.cleared(rest) if ruled_out else []
         strata = {one: HARMFUL if one in harmful else HARMLESS if one in harmless else UNKNOWN for one in judged}
         judgement = Judgement(kind, strata, trial.by_stratum(), at_most if harmless else 0.0)
         doubtful = {*judgement.with_judgement(UNKNOWN), *trial.beyond(WORTH_A_LOOK, harmful) - harmful}
@@ -111,6 +112,18 @@ def _judge(workspace: Workspace, kind: Kind, stronger: tuple[Kind, ...]) -> Judg
         if doubtful <= set(strata_of(kind, FEW)) and trial.stays_open(doubtful, growth * linked.count(doubtful)):
             break
     return judgement
+
+
+def _may_return(workspace: Workspace, model: SmoothModel, trial: "_Trial", strata: list[int]) -> bool:
+    """Before a first split: whether the audit of that split might well fail to clear these links."""
+    if held_out_crossings(workspace):
+        return False
+    seen, (across,) = trial.correlation(strata), rounds_of_evidence(workspace)[0]
+    if trial.kind is NEIGHBOUR and seen.z >= LEANING:  # to keep loci together costs little
+        return True
+    # The split takes the stronger links away, so their items will be judged on these too.
+    linked = _Linked([sampled_links(workspace, across, trial.kind)], [len(sampled_owners(workspace, across))])
+    return _worth_of(model, linked.share(strata), seen.at_most) >= GRAVE_WORTH
 
 
 def _judged_strata(workspace: Workspace, kind: Kind) -> list[int]:

@@ -334,3 +334,29 @@ def test_a_cause_leads_with_the_links_that_carry_its_worth(rng):
     report, _ = run_audit(task_of(rows), checks="overlap.exact,overlap.homology", n_boot=20)
     leading = [(check.id, check.status) for check in causes(report)[0].checks]
     assert leading == [("overlap.homology", "FAIL"), ("overlap.exact", "FAIL")]
+
+
+def test_a_first_split_does_not_clear_links_that_its_audit_could_not(rng, tmp_path):
+    """Only the few lineages that are no near copies of the others give evidence on windows."""
+    construct = random_dna(rng, 300)
+    lineages = [mutate(rng, construct, 4 if number < 48 else 12) for number in range(60)]
+    rows = [{"sequence": mutate(rng, one, 1), "label": i % 2} for i, one in enumerate(lineages) for _ in range(4)]
+    with pytest.raises(seqleak.SplitRefused, match="--min-edits"):
+        seqleak.split(pl.DataFrame(rows), tmp_path, reaudit=False)
+
+
+@pytest.mark.parametrize(("agreeing", "grouping"), [(50, "cluster"), (55, "locus")])
+def test_a_first_split_keeps_together_neighbours_that_lean_towards_agreeing(tmp_path, agreeing, grouping):
+    rows = [
+        {
+            "chrom": "1",
+            "start": start,
+            "end": start + 100,
+            "label": (locus + second * (locus // 2 % 100 >= agreeing)) % 2,
+        }
+        for locus in range(1000)
+        for second in (0, 1)
+        for start in [locus * 50_000 + second * 2000]
+    ]
+    record = seqleak.split(pl.DataFrame(rows), tmp_path, reaudit=False)
+    assert record["settings"]["group_by"] == grouping
