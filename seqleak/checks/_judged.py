@@ -8,7 +8,19 @@ from seqleak.checks import linked_kinds, rule_set, selected_checks
 from seqleak.checks._links import link_examples, link_finding
 from seqleak.checks._shares import percent
 from seqleak.core.causes import OPPOSITES
-from seqleak.core.findings import FAIL, HARMFUL, HARMLESS, PASS, UNKNOWN, WARN, Finding, Levels, grade, worst
+from seqleak.core.findings import (
+    FAIL,
+    GRAVE_WORTH,
+    HARMFUL,
+    HARMLESS,
+    PASS,
+    UNKNOWN,
+    WARN,
+    Finding,
+    Levels,
+    grade,
+    worst,
+)
 from seqleak.core.kinds import Kind
 from seqleak.core.settings import Settings
 from seqleak.core.thresholds import LEVELS
@@ -16,7 +28,7 @@ from seqleak.engine.selection import Selection
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace
 from seqleak.harm.counting import counting_only, judged_links
-from seqleak.harm.judgement import GRAVE_WORTH, judge
+from seqleak.harm.judgement import judge
 from seqleak.harm.strata import describe
 from seqleak.harm.worth import Worth, worth
 from seqleak.items.construct import explained_by_construct

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 PASS, WARN, FAIL, SKIP, INFO = "PASS", "WARN", "FAIL", "SKIP", "INFO"
 SEVERITY = {SKIP: 0, INFO: 0, PASS: 1, WARN: 2, FAIL: 3}
 HARMFUL, HARMLESS, UNKNOWN = "harmful", "harmless", "unknown"  # judgements of links
+GRAVE_WORTH = 0.1  # the test score that links must add to be a grave leak, whatever their share
 THIS_CHECK = "<check>"  # in the name of a Rule, stands for the id of the check that returns it
 
 # What removes a finding: either mode of `seqleak clean`, its resplit mode, or a split that takes further options.

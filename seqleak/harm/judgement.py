@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from seqleak.core.findings import HARMFUL, HARMLESS, UNKNOWN
+from seqleak.core.findings import GRAVE_WORTH, HARMFUL, HARMLESS, UNKNOWN
 from seqleak.core.kinds import COORDS, KINDS, NEIGHBOUR, TWIN, WINDOW, Kind
 from seqleak.engine.tables import Table
 from seqleak.engine.workspace import Workspace, table_by
@@ -27,7 +27,6 @@ from seqleak.links.table import CRITERIA, can_link
 from seqleak.links.twins import flip_labels
 from seqleak.stats.residuals import Correlation, ResidualPairs
 
-GRAVE_WORTH = 0.1
 # Standard errors. The first allows for the dozen or so strata of a task; the last adds a band to a harmful one.
 BEYOND_CHANCE, SUSPECT, WORTH_A_LOOK, LEANING = 3.7, 3.0, 2.3, 1.645
 FEWEST_PAIRS, FEWEST_REPEAT_PAIRS = 25, 5

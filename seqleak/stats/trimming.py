@@ -51,9 +51,10 @@ class _Histograms:
 
 def separation(values: np.ndarray, classes: np.ndarray) -> float:
     """The best MCC of a cut on one feature, or 0 if chance explains it. Classes count from 0, and none is empty."""
-    found, sizes = _Histograms.of(_levels(values), classes, classes.max() + 1).separations(), np.bincount(classes)
+    levels, sizes = _levels(values), np.bincount(classes)
+    found = _Histograms.of(levels, classes, len(sizes)).separations()
     best = found.max(initial=0, where=found > _allowed(sizes, _BEYOND_CHANCE))
-    for tail in _pure_tails(values, classes):
+    for tail in _pure_tails(levels, classes):
         size, count = sizes[classes[tail.argmax()]], tail.sum()
         if (size / len(classes)) ** count < _RARE:
             best = max(best, np.sqrt(count / (2 * size - count)))
@@ -79,10 +80,9 @@ def trim(features: list[np.ndarray], classes: np.ndarray, suspect: list[bool]) -
     return np.zeros(len(classes), bool)
 
 
-def _pure_tails(values: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
+def _pure_tails(levels: np.ndarray, classes: np.ndarray) -> list[np.ndarray]:
     """At each end, whether an item lies beyond all of the other classes. Such a tail could hide within one bin."""
-    ascending = _levels(values)
-    return [levels > levels[classes != classes[levels.argmax()]].max() for levels in (ascending, -ascending)]
+    return [outward > outward[classes != classes[outward.argmax()]].max() for outward in (levels, -levels)]
 
 
 def _allowed(sizes: np.ndarray, standard_errors: float) -> np.ndarray:

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from seqleak.core.findings import NEEDLESS, SEVERITY, SKIP
+from seqleak.core.findings import GRAVE_WORTH, NEEDLESS, SEVERITY, SKIP
 from seqleak.report.render.baselines import metric_name
 from seqleak.report.render.results import Result, findings, results
 from seqleak.report.render.text import brief, describe, sentence, shorten
 from seqleak.report.schema import Report
 
 MAX_COMMAND = 3000  # letters; a longer one is left to the JSON, since a shortened one would not run
-LARGE_WORTH = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,14 +47,14 @@ def causes(report: Report) -> list[Cause]:
 def _most_telling_first(checks: list[Result]) -> list[Result]:
     """The worst first, and the cause's own family before its symptoms.
 
-    Of kinds of link the strongest says most, unless a weaker one has most of a large worth.
+    Of kinds of link the strongest says most, unless a weaker one has most of a grave worth.
     """
     worths = {check.id: check.evidence.get("worth") or 0 for check in checks if check.entry["leak"]}
     most = max(worths.values(), default=0)
 
     def order(check: Result) -> tuple[int, bool, bool, int]:
         is_symptom = check.entry["family"] != checks[0].entry["family"]
-        is_minor = most >= LARGE_WORTH and worths.get(check.id, 0) < most / 2
+        is_minor = most >= GRAVE_WORTH and worths.get(check.id, 0) < most / 2
         return -SEVERITY[check.status], is_symptom, is_minor, check.kind_of_leak
 
     return sorted(checks, key=order)
